@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeVar, get_args
 
+from engine.candidates import Candidate, Evidence, Kind
 from engine.classifiers.model_store import ModelStore
 from engine.comments.prose import mask_comment_markers
 from engine.comments.sentences import Sentence, parse_first_sentence
@@ -130,6 +131,30 @@ class RuleContext:
         pattern = re.compile(prefix + re.escape(fragment) + suffix)
         lines = filter(pattern.search, [*self.function.own_body.split("\n"), self.function.signature])
         return next((line.strip().removeprefix("{").removesuffix("}") for line in lines), fragment)
+
+    def create_candidate(
+        self,
+        kind: Kind,
+        span: tuple[int, int],
+        *,
+        fix: Sequence[Edit] | Fix = (),
+        fingerprint_key: str = "",
+        cause: Cause | None = None,
+        confidence: float | None = None,
+        **evidence: Evidence,
+    ) -> Candidate:
+        """Return a candidate on `span` of the doc comment. `evidence` has the fields of `kind.template`."""
+        return Candidate(
+            kind=kind,
+            symbol=self.symbol,
+            file=self.file,
+            span=span,
+            evidence=evidence,
+            fix=fix if isinstance(fix, Fix) else tuple(fix),
+            cause=cause,
+            fingerprint_key=fingerprint_key,
+            confidence=confidence,
+        )
 
     def create_finding(
         self,

@@ -1,12 +1,15 @@
 """The results of a review: findings, their fixes, summaries, and an account of what was checked."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
+from typing import Literal
 
 from engine.types.source import replace_invalid_utf8
 from engine.types.symbol import SymbolKind
 
 _MAX_QUOTE_LENGTH = 100
+
+FindingSource = Literal["rule", "model"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,12 +63,46 @@ class Finding:
     introduced: bool = True
     # Set if the edit is outside the documented symbol.
     cause: Cause | None = None
+    source: FindingSource = "rule"
+    # The name of the rule's check that reported it.
+    check: str = ""
 
 
 @dataclass(frozen=True, slots=True)
 class SkippedFile:
+    """A file, or a part of one, that was not read."""
+
     path: str
     reason: str
+    # The first and last line of the part; None for the whole file.
+    lines: tuple[int, int] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class RelatedPassage:
+    """Documentation that describes changed code, and that no model judged."""
+
+    path: str
+    line: int
+    # The qualified name of the changed symbol that it describes.
+    symbol: str
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    """The judge's cost and coverage. The field names are the keys of `usage` in the JSON report."""
+
+    requests: int = 0
+    cached_requests: int = 0
+    # Of the requests that were not cached. Estimated where the transport reports none.
+    input_tokens: int = 0
+    output_tokens: int = 0
+    judged_passages: int = 0
+    # Beyond the token budget, or in a request without a valid reply.
+    unjudged_passages: int = 0
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(*map(sum, zip(astuple(self), astuple(other), strict=True)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,6 +122,9 @@ class Report:
     incomplete_rules: frozenset[str] = frozenset()
     # The changed files whose old side could not be read, so that the rules could not compare the two sides.
     unread_old_paths: frozenset[str] = frozenset()
+    # Most related first.
+    related: tuple[RelatedPassage, ...] = ()
+    usage: Usage = Usage()
 
     @classmethod
     def merge(cls, reports: Sequence["Report"]) -> "Report":
@@ -99,6 +139,8 @@ class Report:
             notes=tuple(dict.fromkeys(note for report in reports for note in report.notes)),
             incomplete_rules=frozenset(rule for report in reports for rule in report.incomplete_rules),
             unread_old_paths=frozenset(path for report in reports for path in report.unread_old_paths),
+            related=tuple(passage for report in reports for passage in report.related),
+            usage=sum((report.usage for report in reports), Usage()),
         )
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar
 
+from engine.types.finding import SkippedFile
 from engine.types.source import Source
 from engine.types.symbol import Function, Import, Symbol
 
@@ -18,6 +19,8 @@ class ParsedFile:
     # Types, fields, modules, inline comments and page blocks.
     other_symbols: Sequence[Symbol] = ()
     imports: Sequence[Import] = ()
+    # The documentation that has no symbol, such as a page's section about past versions.
+    unread_parts: Sequence[SkippedFile] = ()
     _views: dict[Callable[["ParsedFile"], Any], Any] = field(
         default_factory=dict, init=False, repr=False, compare=False
     )
