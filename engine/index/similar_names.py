@@ -3,7 +3,6 @@
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from difflib import SequenceMatcher
 from functools import cached_property
 
 from engine.index.proximity import get_language_family
@@ -29,7 +28,18 @@ def _iterate_keys(name: str) -> Iterator[tuple[str, ...]]:
 
 
 def compute_similarity(name: str, other: str) -> float:
-    return SequenceMatcher(None, name.lower(), other.lower(), autojunk=False).ratio()
+    """Return the case-insensitive similarity of the names, from 0 to 1."""
+    # Most runs compare no names, so RapidFuzz is imported on first use.
+    from rapidfuzz.distance import Indel
+
+    return Indel.normalized_similarity(name.lower(), other.lower())
+
+
+def count_edits(name: str, other: str) -> int:
+    """Return how many insertions, deletions, substitutions and adjacent transpositions separate the names."""
+    from rapidfuzz.distance import OSA
+
+    return OSA.distance(name, other)
 
 
 def is_misspelling(name: str, other: str) -> bool:

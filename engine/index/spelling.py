@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterator
 from functools import cache
 from itertools import islice
-from posixpath import commonprefix
 
-from engine.index.similar_names import Vocabulary
+from engine.index.similar_names import Vocabulary, count_edits
 from engine.index.symbol_table import RepositoryIndex
 from engine.text.tokenization import CODE_NAME, split_words, stem_word
 
@@ -16,19 +15,11 @@ _MIN_WORD_LENGTH = 4
 _MIN_DOCUMENTING_FILES = 2
 
 
-def _differ_by_one_edit(word: str, other: str) -> bool:
-    """Return whether one letter is inserted, deleted or replaced, or two adjacent letters are transposed."""
-    start = len(commonprefix([word, other]))
-    suffix_length = len(commonprefix([word[start:][::-1], other[start:][::-1]]))
-    removed, added = word[start : len(word) - suffix_length], other[start : len(other) - suffix_length]
-    return max(len(removed), len(added)) == 1 or (len(removed) == 2 and removed == added[::-1])
-
-
 def _find_mistyped_word(name: str, other: str) -> str | None:
     """Return the word of `name` that differs from `other` by one edit, unless that edit is an affix."""
     words, other_words = split_words(name), split_words(other)
     pairs = [pair for pair in zip(words, other_words, strict=False) if pair[0] != pair[1]]
-    if len(words) != len(other_words) or len(pairs) != 1 or not _differ_by_one_edit(name, other):
+    if len(words) != len(other_words) or len(pairs) != 1 or count_edits(name, other) != 1:
         return None
     word, correct_word = pairs[0]
     # A first or last letter often distinguishes two names: `pthread` and `thread`, or `printf` and `print`.
