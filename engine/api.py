@@ -1,27 +1,31 @@
 """The operations that every interface shares: review a change, check files, and summarize functions."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence, Set
 from dataclasses import replace
+from itertools import chain
 from typing import TYPE_CHECKING
 
+from engine.candidates import Candidate
 from engine.classifiers.model_store import ModelStore
 from engine.comments.rendering import format_summary
 from engine.diff.change_summary import ChangeSelector, ChangeSummary, SummaryEntry, list_reviewable_changes
-from engine.diff.comparison import Comparison, FunctionChange, compare_sources
+from engine.diff.comparison import FunctionChange, compare_sources
 from engine.drafting.context import infer_function_style, load_nearby_functions
-from engine.fixes import select_safe_fixes
 from engine.generation.protocol import Generator
 from engine.index.memory_repository import MemoryRepository
 from engine.index.symbol_table import RepositoryIndex
-from engine.large_model.protocol import Judge
 from engine.parsing.files import parse_files
+from engine.pipeline.change_scope import list_change_contexts, list_old_contexts, mark_existing_mistakes
+from engine.pipeline.collection import DisabledRules, collect_candidates, select_enabled
+from engine.pipeline.drafts import add_drafts
+from engine.pipeline.formatting import create_findings
+from engine.pipeline.verification import verify_fixes
 from engine.rules.base import RuleContext, RuleEnvironment
-from engine.rules.change_scope import list_change_contexts, mark_existing_mistakes
+from engine.rules.coverage import is_oversized
 from engine.rules.missing_doc import rule as missing_doc
-from engine.rules.registry import RULES
-from engine.rules.runner import DisabledRules, run_rules
-from engine.types.finding import Finding, FunctionSummary, Report
+from engine.rules.missing_doc.exemptions import exclude_documented_elsewhere
+from engine.types.chat import Judge
+from engine.types.finding import Finding, FunctionSummary, Report, SkippedFile
 from engine.types.parsed_file import ParsedFile
 from engine.types.repository import Repository
 from engine.types.source import Source
@@ -40,63 +44,71 @@ def _get_disabled_by_path(disabled_rules: _Disabled) -> DisabledRules:
     return disabled_rules if callable(disabled_rules) else lambda _: disabled_rules
 
 
-def _verify_findings(files: Iterable[ParsedFile], findings: Iterable[Finding]) -> tuple[Finding, ...]:
-    """Return `findings` in file and line order, with the file's digest, without fixes that change code tokens."""
-    findings_by_path: dict[str, list[Finding]] = defaultdict(list)
-    for finding in findings:
-        findings_by_path[finding.path].append(finding)
-    kept = []
-    for source in (file.source for file in files):
-        file_findings = sorted(findings_by_path.pop(source.path, ()), key=lambda finding: finding.line)
-        safe_fixes = select_safe_fixes(source, [finding.fix for finding in file_findings if finding.fix])
-        for finding in file_findings:
-            if finding.fix in safe_fixes:
-                kept.append(replace(finding, source_digest=source.digest))
-            else:
-                kept.append(replace(finding, fix=None))
-    return tuple(kept)
+def _finish_candidates(
+    candidates: Sequence[Candidate], files: Sequence[ParsedFile], environment: RuleEnvironment
+) -> tuple[Finding, ...]:
+    return create_findings(verify_fixes(candidates, environment), (file.source.path for file in files))
 
 
-def _find_mistakes(contexts: Sequence[RuleContext], disabled_rules: _Disabled) -> list[Finding]:
-    return [
-        finding
-        for findings in run_rules(RULES, contexts, _get_disabled_by_path(disabled_rules))
-        for finding in findings
-    ]
-
-
-def _count_symbols(file_count: int, symbols: Sequence[Symbol]) -> Report:
-    functions = [symbol for symbol in symbols if isinstance(symbol, Function) and symbol.is_reviewable]
+def _build_report(
+    candidates: Sequence[Candidate],
+    files: Sequence[ParsedFile],
+    skipped: Sequence[SkippedFile],
+    counted_symbols: Sequence[Symbol],
+    environment: RuleEnvironment,
+) -> Report:
+    coverage = environment.coverage
+    functions = [symbol for symbol in counted_symbols if isinstance(symbol, Function) and symbol.is_reviewable]
+    unread_parts = (part for file in files for part in file.unread_parts)
     return Report(
-        file_count=file_count,
+        findings=_finish_candidates(candidates, files, environment),
+        file_count=len(files),
         function_count=len(functions),
         documented_count=sum(function.doc is not None for function in functions),
-        comment_count=sum(symbol.doc is not None for symbol in symbols),
+        comment_count=sum(bool(symbol.doc and not is_oversized(symbol.doc)) for symbol in counted_symbols),
+        skipped=tuple(dict.fromkeys([*skipped, *unread_parts, *coverage.unread])),
+        notes=coverage.notes,
+        incomplete_rules=coverage.incomplete_rules,
     )
 
 
 def check_files(
-    sources: Iterable[Source], models: ModelStore, disabled_rules: _Disabled, index: RepositoryIndex | None = None
+    sources: Iterable[Source],
+    models: ModelStore,
+    disabled_rules: _Disabled,
+    index: RepositoryIndex | None = None,
+    judge: Judge | None = None,
 ) -> Report:
-    """Check the existing documentation in `sources`, resolving names through `index` or else within `sources`."""
+    """Check the existing documentation in `sources`, resolving names through `index` or else within `sources`.
+
+    With `judge`, this is an audit: the model reads every comment and page too.
+    """
+    get_disabled_rules = _get_disabled_by_path(disabled_rules)
     files, skipped = parse_files(sources, index.extract_symbols) if index else parse_files(sources)
     index = index or RepositoryIndex(MemoryRepository(file.source for file in files))
     index.add_files(files)
-    environment = RuleEnvironment(RULES, models, index)
+    environment = RuleEnvironment(models, index)
     contexts = [RuleContext(symbol, file, environment) for file in files for symbol in file.symbols if symbol.doc]
-    findings = (replace(finding, introduced=False) for finding in _find_mistakes(contexts, disabled_rules))
-    counts = _count_symbols(len(files), [symbol for file in files for symbol in file.symbols])
-    return replace(counts, findings=_verify_findings(files, findings), skipped=tuple(skipped))
+    candidates = list(chain.from_iterable(collect_candidates(contexts)))
+    candidates = [replace(candidate, introduced=False) for candidate in select_enabled(candidates, get_disabled_rules)]
+    symbols = [symbol for file in files for symbol in file.symbols]
+    return _build_report(candidates, files, skipped, symbols, environment)
 
 
-def _create_environment(
-    comparison: Comparison, repository: Repository, models: ModelStore, generator: Generator
-) -> RuleEnvironment:
-    return RuleEnvironment(RULES, models, RepositoryIndex(repository, comparison.files), generator, comparison)
-
-
-def _create_context(change: FunctionChange, environment: RuleEnvironment) -> RuleContext:
-    return RuleContext(change.function, change.file, environment, change.old, change.status != "unchanged")
+def _collect_change_candidates(
+    contexts: Sequence[RuleContext], environment: RuleEnvironment, get_disabled_rules: DisabledRules
+) -> list[Candidate]:
+    """Run the rules on `contexts`, and on the old versions of those with a candidate, which tell what is new."""
+    reported = [
+        pair for pair in zip(contexts, collect_candidates(contexts, get_disabled_rules), strict=True) if pair[1]
+    ]
+    old_contexts = list_old_contexts([context for context, _ in reported], environment)
+    old_candidates = dict(zip(old_contexts, collect_candidates(list(old_contexts.values())), strict=True))
+    return [
+        candidate
+        for index, (_, candidates) in enumerate(reported)
+        for candidate in mark_existing_mistakes(candidates, old_candidates.get(index, ()))
+    ]
 
 
 def review_change(
@@ -109,27 +121,15 @@ def review_change(
     judge: Judge | None = None,
 ) -> Report:
     """Review a change, given both versions of the files that it modifies. `repository` is the new side."""
+    get_disabled_rules = _get_disabled_by_path(disabled_rules)
     comparison = compare_sources(old_sources, new_sources)
-    environment = _create_environment(comparison, repository, models, generator)
+    environment = RuleEnvironment(models, RepositoryIndex(repository, comparison.files), comparison)
     contexts = list_change_contexts(comparison, environment)
-    findings = mark_existing_mistakes(contexts, run_rules(RULES, contexts, _get_disabled_by_path(disabled_rules)))
-    draft_notes: list[str] = []
-    if judge:
-        from engine.large_model.drafts import draft_missing_comments
-        from engine.large_model.rule import judge_change
-
-        findings += judge_change(contexts, judge, _get_disabled_by_path(disabled_rules))
-        findings, draft_notes = draft_missing_comments(contexts, findings, judge)
-    files = {file.source.path: file for file in (*comparison.files, *(context.file for context in contexts))}
-    changed_symbols = [change.symbol for change in comparison.symbol_changes if change.status in ("added", "changed")]
-    return replace(
-        _count_symbols(len(comparison.files), changed_symbols),
-        findings=_verify_findings(files.values(), findings),
-        skipped=comparison.skipped,
-        notes=tuple(note for notes in (*environment.incomplete_notes.values(), draft_notes) for note in notes),
-        incomplete_rules=frozenset(environment.incomplete_notes),
-        unread_old_paths=comparison.unparsed_old_paths,
-    )
+    candidates = _collect_change_candidates(contexts, environment, get_disabled_rules)
+    candidates = add_drafts(select_enabled(candidates, get_disabled_rules), environment, generator)
+    symbols = [change.symbol for change in comparison.symbol_changes if change.status in ("added", "changed")]
+    report = _build_report(candidates, comparison.files, comparison.skipped, symbols, environment)
+    return replace(report, unread_old_paths=comparison.unparsed_old_paths)
 
 
 def summarize_functions(
@@ -167,6 +167,11 @@ def _is_finding_on(finding: Finding, change: FunctionChange) -> bool:
     return change.status != "removed" and (finding.path, finding.function, finding.span[1]) == location
 
 
+def _lacks_comment(function: Function, repository: Repository) -> bool:
+    has_comment = function.doc or function.has_non_doc_comment
+    return not has_comment and bool(exclude_documented_elsewhere([function], repository))
+
+
 def summarize_change(
     old_sources: Iterable[Source],
     new_sources: Iterable[Source],
@@ -190,15 +195,21 @@ def summarize_change(
         return ChangeSummary((), 0, comparison.skipped, ())
     ensemble = SummarizerEnsemble.load(models, generator)
     summaries, notes = summarize_functions([(c.function, c.file) for c in changes], repository, models, ensemble)
-    environment = _create_environment(comparison, repository, models, generator)
-    contexts = [_create_context(change, environment) for change in changes if change.status != "removed"]
-    reported = _verify_findings(comparison.files, _find_mistakes(contexts, disabled_rules))
-    offered = reported
-    if len(changes) == 1 and contexts and not reported:
+    environment = RuleEnvironment(models, RepositoryIndex(repository, comparison.files), comparison)
+    get_disabled_rules = _get_disabled_by_path(disabled_rules)
+    contexts = [
+        RuleContext(change.function, change.file, environment, change.old, change.status != "unchanged")
+        for change in changes
+        if change.status != "removed"
+    ]
+    candidates = select_enabled([*chain.from_iterable(collect_candidates(contexts))], get_disabled_rules)
+    reported = offered = _finish_candidates(
+        add_drafts(candidates, environment, generator), comparison.files, environment
+    )
+    if len(changes) == 1 and contexts and not reported and _lacks_comment(contexts[0].function, repository):
         # A single selected function gets a draft even where no rule asks for one.
-        function = contexts[0].function
-        if not function.doc and not function.has_non_doc_comment:
-            offered = _verify_findings(comparison.files, missing_doc.draft_comments(contexts).values())
+        candidates = add_drafts([missing_doc.create_candidate(contexts[0])], environment, generator)
+        offered = _finish_candidates(candidates, comparison.files, environment)
     entries = [
         SummaryEntry(
             change.status,

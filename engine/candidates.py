@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from engine.fixes import Edit
+from engine.fixes import Edit, create_edit_fix
 from engine.types.finding import Cause, FindingSource, Fix
 from engine.types.parsed_file import ParsedFile
 from engine.types.symbol import Symbol
@@ -56,3 +56,15 @@ class Candidate:
     def key(self) -> tuple[str, str]:
         """Identifies the mistake within its symbol, independently of its position."""
         return self.kind.rule, self.fingerprint_key or self.words.lower()
+
+    @property
+    def external_cause(self) -> Cause | None:
+        """`cause`, or None if that edit is in the code that the documentation is attached to."""
+        symbol, cause = self.symbol, self.cause
+        last_line = symbol.line if symbol.kind in ("type", "module") else symbol.end_line
+        return None if cause and cause.path == symbol.path and symbol.start_line <= cause.line <= last_line else cause
+
+    def create_line_fix(self) -> Fix | None:
+        if isinstance(self.fix, Fix):
+            return self.fix
+        return create_edit_fix(self.file.source, self.symbol.doc, self.fix) if self.fix and self.symbol.doc else None

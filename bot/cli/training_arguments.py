@@ -15,7 +15,6 @@ _MODELS_BY_TASK = {
 }
 _DEFAULT_EXAMPLE_COUNT = 6000
 _DEFAULT_FUNCTION_COUNT = 900
-_DEFAULT_FILE_CHANGE_COUNT = 1000
 
 
 def parse_minutes(text: str) -> float:
@@ -122,18 +121,7 @@ def add_train(command: argparse.ArgumentParser) -> None:
             parser.set_defaults(model=names.SHIPPED, format="json")
         return parser
 
-    corpus = add_part("corpus", "build the corpus from a list of repositories")
-    history = add_part("history", "mine the repositories' commits for changes to documented code; resumable")
-    history.add_argument(
-        "--files",
-        type=parse_positive_integer,
-        default=_DEFAULT_FILE_CHANGE_COUNT,
-        metavar="N",
-        help="file changes to read in each repository; default: %(default)s",
-    )
-    consistency = add_part("consistency", "train the consistency model on the mined history, and select its threshold")
-    for parser in (corpus, history, consistency):
-        _add_repository_options(parser)
+    _add_repository_options(add_part("corpus", "build the corpus from a list of repositories"))
     add_part("category", "train a category predictor")
     add_part("action-word", "train an action-word predictor")
     summary = add_part("summary", "train a summarizer")

@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from engine.classifiers import consistency
 from engine.classifiers.feature_digest import FeatureProbe
 from engine.classifiers.model_card import MODELS_DIRECTORY, Card, read_card, verify_feature_digest
 
@@ -23,10 +22,6 @@ class ModelStore:
 
     def read_card(self, name: str) -> Card:
         return read_card(self.directory / name)
-
-    def load_consistency_model(self) -> consistency.ConsistencyModel | None:
-        name = consistency.MODEL_NAME
-        return consistency.load_consistency_model(self.directory / name) if self.has_model(name) else None
 
     def load_classifier(self, name: str, probe: FeatureProbe | None = None) -> "Classifier":
         """Raises InputError if the features have changed since training; see `verify_feature_digest`."""

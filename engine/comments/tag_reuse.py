@@ -11,6 +11,7 @@ from engine.comments.tags import Tag, get_tag_description, parse_tags
 from engine.patterns import compile_lazily
 from engine.text.tokenization import CODE_NAME, extract_content_stems, stem_word
 from engine.text.verbs import extract_name_verbs, get_lemma
+from engine.types.parsed_file import ParsedFile
 from engine.types.symbol import Doc, Function, Parameter
 
 _MAX_CANDIDATES = 200
@@ -164,3 +165,8 @@ def _adapt_entry(entry: TagEntry, sibling: Function, function: Function, summary
     if any(name in sibling.code and name not in function.code for name in CODE_NAME.findall(description)):
         return None
     return replace(entry, description=description)
+
+
+def build_tag_index(file: ParsedFile) -> TagIndex:
+    """Call it through `file.get_view`."""
+    return TagIndex(file.functions)

@@ -10,12 +10,12 @@ from engine.classifiers.model_store import ModelStore
 from engine.comments.prose import mask_comment_markers
 from engine.comments.sentences import Sentence, parse_first_sentence
 from engine.comments.siblings import SiblingIndex
-from engine.comments.tag_reuse import TagIndex
+from engine.comments.tag_reuse import TagIndex, build_tag_index
 from engine.diff.comparison import Comparison
 from engine.fixes import Edit, create_edit_fix
-from engine.generation.protocol import Generator
 from engine.index.symbol_table import RepositoryIndex
 from engine.parsing.tokens import extract_code_words
+from engine.rules.coverage import Coverage
 from engine.types.finding import Cause, Finding, Fix
 from engine.types.parsed_file import ParsedFile
 from engine.types.symbol import Doc, Function, Symbol, SymbolKind
@@ -29,16 +29,13 @@ Shared = TypeVar("Shared")
 
 @dataclass(frozen=True)
 class RuleEnvironment:
-    """What the rules share in one run. `check` has no generator and no change."""
+    """What the rules share in one run. `check` has no change."""
 
-    rules: Sequence["Rule"]
     models: ModelStore
     # The repository after the change.
     index: RepositoryIndex
-    generator: Generator | None = None
     comparison: Comparison | None = None
-    # Written by the rules: why a rule did not check every symbol, by rule name.
-    incomplete_notes: dict[str, list[str]] = field(default_factory=dict)
+    coverage: Coverage = field(default_factory=Coverage)
     _shared: dict[Callable[["RuleEnvironment"], Any], Any] = field(default_factory=dict, init=False, repr=False)
 
     def is_removed(self, name: str) -> bool:
@@ -55,10 +52,6 @@ class RuleEnvironment:
 
 def _build_sibling_index(file: ParsedFile) -> SiblingIndex:
     return SiblingIndex(file.functions)
-
-
-def _build_tag_index(file: ParsedFile) -> TagIndex:
-    return TagIndex(file.functions)
 
 
 @dataclass(frozen=True)
@@ -105,7 +98,7 @@ class RuleContext:
 
     @property
     def tag_index(self) -> TagIndex:
-        return self.file.get_view(_build_tag_index)
+        return self.file.get_view(build_tag_index)
 
     @property
     def file_identifiers(self) -> frozenset[str]:
@@ -191,11 +184,11 @@ class RuleContext:
         )
 
 
-# Takes a batch, so that a model can run on all of it at once, and returns the findings of each context in order.
-BatchCheck = Callable[[Sequence[RuleContext]], Iterable[Iterable[Finding]]]
+# Takes a batch, so that a model can run on all of it at once, and returns each context's candidates in order.
+BatchCheck = Callable[[Sequence[RuleContext]], Iterable[Iterable[Candidate | Finding]]]
 
 
-def check_individually(check: Callable[[RuleContext], Iterable[Finding]]) -> BatchCheck:
+def check_individually(check: Callable[[RuleContext], Iterable[Candidate | Finding]]) -> BatchCheck:
     """Adapt `check`, which needs no batching, to the `Rule.check` signature."""
     return lambda contexts: map(check, contexts)
 
@@ -219,7 +212,8 @@ class RuleExample:
 class Rule:
     name: str
     description: str
-    check: BatchCheck
+    # None for a rule that only the judge reports.
+    check: BatchCheck | None
     examples: Sequence[RuleExample]
     severity: Severity = "warning"
     kinds: frozenset[SymbolKind] = frozenset(["function"])
@@ -233,5 +227,3 @@ class Rule:
     covers_first_sentence: bool = False
     # The findings are about tags, so `covers_first_sentence` does not suppress them.
     checks_tags: bool = False
-    # The rule reports only on a symbol for which no earlier rule does.
-    is_fallback: bool = False

@@ -58,16 +58,15 @@ class MentionSearch:
         self.index = environment.index
         self.comparison = environment.comparison
         self.changed_files = {file.source.path: file for file in self.comparison.files}
-        self._notes = environment.incomplete_notes
+        self._coverage = environment.coverage
         self._rule_name = rule_name
         self._parsed_paths: set[str] = set()
         self.find_code_paths = cache(lambda phrase: tuple(self.index.find_code_paths(phrase)))
         self.find_documentation_paths = cache(lambda phrase: tuple(self.index.find_documentation_paths(phrase)))
 
     def record_limit(self, limit: str) -> None:
-        notes = self._notes.setdefault(self._rule_name, [])
-        if (note := f"{self._rule_name} followed this change only through the first {limit}.") not in notes:
-            notes.append(note)
+        note = f"{self._rule_name} followed this change only through the first {limit}."
+        self._coverage.record_limit(self._rule_name, note)
 
     def read_text(self, path: str) -> str:
         with suppress(UnreadableError):

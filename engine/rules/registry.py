@@ -1,12 +1,12 @@
 """The list of rules."""
 
+from engine.rules import wrong_claim
 from engine.rules.dead_reference import rule as dead_reference
 from engine.rules.missing_doc import rule as missing_doc
 from engine.rules.stale_example import rule as stale_example
 from engine.rules.stale_name import rule as stale_name
 from engine.rules.stale_param import rule as stale_param
 from engine.rules.stale_value import rule as stale_value
-from engine.rules.wrong_claim import rule as wrong_claim
 from engine.rules.wrong_term import rule as wrong_term
 from engine.rules.wrong_type import rule as wrong_type
 from engine.rules.wrong_verb import rule as wrong_verb

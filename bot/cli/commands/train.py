@@ -1,7 +1,6 @@
 """`docverb train`: build the corpus, or train one model."""
 
 from argparse import Namespace
-from functools import partial
 from pathlib import Path
 
 from bot.cli.commands.experiment import create_budget, create_category_config, create_experiment_config, print_card
@@ -70,16 +69,6 @@ def _train_shipped_model(arguments: Namespace, part: str) -> Card:
 
             counts = corpus.build_corpus(arguments.list, arguments.copies, corpus_directory)
             return {"pairs": counts.total(), **{" ".join(key): count for key, count in sorted(counts.items())}}
-        case "history":
-            from bot.git import history
-
-            return history.mine_history(arguments.list, arguments.copies, corpus_directory / "history", arguments.files)
-        case "consistency":
-            from bot.git.history import read_example_sources
-            from engine.training import consistency
-
-            read_sources = partial(read_example_sources, arguments.copies)
-            return consistency.train_consistency_model(corpus_directory / "history", read_sources, output_directory)
         case "summary":
             return {name: _train_shipped_model(arguments, name) for name in ("adapter", "router")}
         case "action-word":

@@ -27,6 +27,7 @@ from engine.diff.impact.name_changes import NameChange, NameChangeExtractor
 from engine.fixes import Edit
 from engine.rules import confidence
 from engine.rules.base import RuleContext, RuleEnvironment
+from engine.rules.coverage import MAX_COMMENT_LENGTH
 from engine.rules.impact import (
     MentionSearch,
     create_line_fingerprint_key,
@@ -34,7 +35,6 @@ from engine.rules.impact import (
     get_external_cause,
     get_file_edits,
 )
-from engine.rules.runner import MAX_COMMENT_LENGTH
 from engine.rules.stale_name import NAME
 from engine.rules.stale_name.references import Reference, get_callable_name, get_module_name
 from engine.rules.stale_name.resolution import NameResolver

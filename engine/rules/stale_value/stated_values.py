@@ -23,6 +23,7 @@ from engine.diff.impact.value_changes import Binding, ValueChange, find_binding_
 from engine.fixes import Edit
 from engine.rules import confidence
 from engine.rules.base import RuleContext, RuleEnvironment
+from engine.rules.coverage import MAX_COMMENT_LENGTH
 from engine.rules.impact import (
     MentionSearch,
     create_line_fingerprint_key,
@@ -30,7 +31,6 @@ from engine.rules.impact import (
     get_external_cause,
     get_file_edits,
 )
-from engine.rules.runner import MAX_COMMENT_LENGTH
 from engine.rules.stale_value import NAME
 from engine.rules.stale_value.subjects import StatementSite, get_subject_words, list_spellings
 from engine.text.quantities import UNITS, Value, find_name_unit, list_scales

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from engine.candidates import Candidate
 from engine.diff.comparison import Comparison
 from engine.parsing.file_classification import is_generated_or_vendored
 from engine.rules.base import RuleContext, RuleEnvironment
-from engine.rules.runner import run_rules
-from engine.types.finding import Finding
+from engine.rules.coverage import Coverage
+from engine.rules.registry import RULES
 
 
 def list_change_contexts(comparison: Comparison, environment: RuleEnvironment) -> list[RuleContext]:
@@ -19,10 +20,7 @@ def list_change_contexts(comparison: Comparison, environment: RuleEnvironment) -
         if change.symbol.doc or change.symbol.path not in comparison.unparsed_old_paths
     ]
     affected = {
-        symbol: file
-        for rule in environment.rules
-        if rule.find_affected
-        for symbol, file in rule.find_affected(environment)
+        symbol: file for rule in RULES if rule.find_affected for symbol, file in rule.find_affected(environment)
     }
     files = {file.source.path: file for file in affected.values()}
     changed_paths = {file.source.path for file in comparison.files} | {file.path for file in comparison.skipped}
@@ -39,18 +37,24 @@ def list_change_contexts(comparison: Comparison, environment: RuleEnvironment) -
     ]
 
 
-def mark_existing_mistakes(contexts: Sequence[RuleContext], results: Sequence[Sequence[Finding]]) -> list[Finding]:
-    """Return the findings in `results`, with `introduced` cleared on those that the old symbol also has."""
-    findings = []
-    for context, context_findings in zip(contexts, results, strict=True):
-        old_symbol, comparison = context.old_symbol, context.environment.comparison
-        existing_keys = set()
-        if context_findings and context.is_changed and comparison and old_symbol and old_symbol.doc:
-            without_change = replace(context.environment, comparison=None)
-            old_context = RuleContext(old_symbol, comparison.old_files[old_symbol.path], without_change)
-            (old_findings,) = run_rules(without_change.rules, [old_context])
-            existing_keys = {(finding.rule, finding.fingerprint_key) for finding in old_findings}
-        for finding in context_findings:
-            is_existing = finding.cause is None and (finding.rule, finding.fingerprint_key) in existing_keys
-            findings.append(replace(finding, introduced=False) if is_existing else finding)
-    return findings
+def list_old_contexts(contexts: Sequence[RuleContext], environment: RuleEnvironment) -> dict[int, RuleContext]:
+    """Return a context for the old version of each changed symbol that was documented, by its index in `contexts`."""
+    comparison = environment.comparison
+    assert comparison
+    without_change = replace(environment, comparison=None, coverage=Coverage())
+    return {
+        index: RuleContext(old_symbol, comparison.old_files[old_symbol.path], without_change)
+        for index, context in enumerate(contexts)
+        if context.is_changed and (old_symbol := context.old_symbol) and old_symbol.doc
+    }
+
+
+def mark_existing_mistakes(candidates: Sequence[Candidate], old_candidates: Sequence[Candidate]) -> list[Candidate]:
+    """Return one symbol's `candidates`, with `introduced` cleared on those that its old version also has."""
+    old_keys = {candidate.key for candidate in old_candidates}
+    return [
+        replace(candidate, introduced=False)
+        if candidate.key in old_keys and not candidate.external_cause
+        else candidate
+        for candidate in candidates
+    ]

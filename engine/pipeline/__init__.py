@@ -1,0 +1,1 @@
+"""The stages between the rules and the report. Each takes the values of the one before it."""

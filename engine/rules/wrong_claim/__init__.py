@@ -1,3 +1,0 @@
-"""The `wrong-claim` rule."""
-
-NAME = "wrong-claim"
