@@ -32,26 +32,26 @@ class TorchGenerator:
         transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
         # A T4 has no bfloat16. Neither remote code nor a pickle is ever loaded.
         dtype = torch.float16 if device == "cuda" else torch.float32
-        self._tokenizer: Any = transformers.AutoTokenizer.from_pretrained(
+        self.tokenizer: Any = transformers.AutoTokenizer.from_pretrained(
             model, trust_remote_code=False, local_files_only=offline
         )
-        self._model: Any = transformers.AutoModelForCausalLM.from_pretrained(
+        self.model: Any = transformers.AutoModelForCausalLM.from_pretrained(
             model, dtype=dtype, trust_remote_code=False, use_safetensors=True, local_files_only=offline
         )
         adapter_weights = load_file(adapter_path) if adapter_path else {}
-        for name, weight in self._model.named_parameters():
+        for name, weight in self.model.named_parameters():
             if (delta := compute_adapter_delta(adapter_weights, name)) is not None:
                 weight.data += torch.from_numpy(delta)
-        self._model.to(device)
+        self.model.to(device)
         self._prompt_prefix = "" if adapter_path else _ONE_SHOT_EXAMPLE
-        self._tokenizer.padding_side = "left"
+        self.tokenizer.padding_side = "left"
         # Any token can pad, as it is masked.
-        self._tokenizer.pad_token = self._tokenizer.pad_token or self._tokenizer.convert_ids_to_tokens(0)
-        self._token_texts = self._tokenizer.batch_decode([[index] for index in range(len(self._tokenizer))])
+        self.tokenizer.pad_token = self.tokenizer.pad_token or self.tokenizer.convert_ids_to_tokens(0)
+        self._token_texts = self.tokenizer.batch_decode([[index] for index in range(len(self.tokenizer))])
         self._newline_ids = {index for index, token_text in enumerate(self._token_texts) if "\n" in token_text}
         # Only the base model has an adapter, so only then is the architecture known.
         self._decoder = (
-            LlamaDecoder(self._model.requires_grad_(False), sorted(self._newline_ids)) if adapter_path else None
+            LlamaDecoder(self.model.requires_grad_(False), sorted(self._newline_ids)) if adapter_path else None
         )
         self.batch_size = _BASE_MODEL_CUDA_BATCH_SIZE if self._decoder and device == "cuda" else _BATCH_SIZES[device]
 
@@ -73,7 +73,7 @@ class TorchGenerator:
     def _generate_batch(self, prompts: Sequence[str], count: int) -> list[list[Generation]]:
         torch.manual_seed(0)
         if self._decoder:
-            prompt_ids = [ids for ids in self._tokenizer(list(prompts))["input_ids"] for _ in range(count)]
+            prompt_ids = [ids for ids in self.tokenizer(list(prompts))["input_ids"] for _ in range(count)]
             new_ids, scores = self._decoder.decode(prompt_ids, sample=count > 1)
         else:
             new_ids, scores = self._decode_with_transformers(prompts, count)
@@ -84,20 +84,18 @@ class TorchGenerator:
         ]
 
     def _decode_with_transformers(self, prompts: Sequence[str], count: int) -> tuple[torch.Tensor, torch.Tensor]:
-        inputs = self._tokenizer(
-            [self._prompt_prefix + prompt for prompt in prompts], return_tensors="pt", padding=True
-        )
+        inputs = self.tokenizer([self._prompt_prefix + prompt for prompt in prompts], return_tensors="pt", padding=True)
         config: Any = transformers.GenerationConfig(  # type: ignore[no-untyped-call]
             **({"do_sample": True, "temperature": TEMPERATURE, "top_k": TOP_K} if count > 1 else {"do_sample": False}),
             repetition_penalty=1.0,
             num_return_sequences=count,
             max_new_tokens=MAX_NEW_TOKENS,
             eos_token_id=sorted(self._newline_ids),
-            pad_token_id=self._tokenizer.pad_token_id,
+            pad_token_id=self.tokenizer.pad_token_id,
             return_dict_in_generate=True,
             output_logits=True,
         )
-        output = self._model.generate(**inputs.to(self._model.device), generation_config=config)
+        output = self.model.generate(**inputs.to(self.model.device), generation_config=config)
         new_ids = output.sequences[:, inputs["input_ids"].shape[1] :]
         step_scores = [
             logits.log_softmax(-1).gather(1, new_ids[:, offset, None]) for offset, logits in enumerate(output.logits)
@@ -106,10 +104,10 @@ class TorchGenerator:
 
     def _decode_generation(self, token_ids: list[int], scores: list[float]) -> Generation:
         length = next((offset + 1 for offset, token_id in enumerate(token_ids) if token_id in self._newline_ids), 0)
-        text = self._tokenizer.decode(token_ids[:length], skip_special_tokens=True).partition("\n")[0]
+        text = self.tokenizer.decode(token_ids[:length], skip_special_tokens=True).partition("\n")[0]
         return Generation.create(
             text, [(self._token_texts[index], score) for index, score in zip(token_ids[:length], scores, strict=False)]
         )
 
     def complete_chat(self, request: ChatRequest) -> ChatReply:
-        return torch_chat.complete_chat(self._model, self._tokenizer, request)
+        return torch_chat.complete_chat(self.model, self.tokenizer, request)
