@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 
+from engine.comments.examples import Example, find_examples
 from engine.index.similar_names import compute_similarity, is_misspelling
 from engine.patterns import compile_lazily
 from engine.rules.base import RuleContext
-from engine.rules.stale_example.blocks import Example, find_examples
 from engine.rules.stale_example.evaluation import is_placeholder
 from engine.rules.stale_example.values import Mismatch
 from engine.text.tokenization import split_words

@@ -3,20 +3,19 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from engine.comments.example_code import parse_example
+from engine.comments.examples import Example, find_examples
 from engine.fixes import Edit
 from engine.index.similar_names import is_misspelling
-from engine.parsing.languages.calls.extraction import parse_snippet
 from engine.parsing.languages.calls.grammars import CallGrammar
 from engine.patterns import compile_lazily
 from engine.rules import confidence
 from engine.rules.base import Rule, RuleContext, RuleExample
-from engine.rules.stale_example.blocks import Example, find_examples
 from engine.rules.stale_example.copied_examples import find_wrong_callee
 from engine.rules.stale_example.evaluation import Evaluator
 from engine.rules.stale_example.namespaces import NamespaceResolver
 from engine.rules.stale_example.values import Mismatch
 from engine.types.finding import Finding, quote_code
-from engine.types.source import UnreadableError
 from engine.types.symbol import PageBlock
 
 NAME = "stale-example"
@@ -45,15 +44,12 @@ def _evaluate_examples(
     for example in examples:
         if not _CODE_SYNTAX.search(example.code):
             continue
-        grammar = example.grammar or index.get_view(NamespaceResolver).primary_grammar
-        if grammar is None:
+        snippet = parse_example(
+            example, None if example.language else index.get_view(NamespaceResolver).primary_grammar
+        )
+        if snippet is None:
             continue
-        try:
-            snippet = parse_snippet(example.code, grammar)
-        except UnreadableError:
-            continue
-        if example.may_be_text and snippet.has_syntax_error:
-            continue
+        grammar = snippet.grammar
         # A missing parenthesis attaches each later call to the wrong receiver.
         is_unbalanced = snippet.has_syntax_error and example.code.count("(") > example.code.count(")")
         if grammar not in evaluators:

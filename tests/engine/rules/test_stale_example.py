@@ -4,11 +4,12 @@ import pytest
 
 from engine import api
 from engine.classifiers.model_store import ModelStore
+from engine.comments.example_code import MAX_EXAMPLE_LENGTH
 from engine.index.memory_repository import MemoryRepository
 from engine.index.symbol_table import RepositoryIndex
 from engine.parsing.files import is_reviewed_path
+from engine.pipeline import collection
 from engine.rules.registry import RULES_BY_NAME
-from engine.rules.stale_example.blocks import MAX_EXAMPLE_LENGTH
 from engine.types.source import Source
 
 PYTHON_POOL = """
@@ -138,7 +139,7 @@ COMMENTS = {
 
 @pytest.fixture(autouse=True)
 def select_rule(monkeypatch):
-    monkeypatch.setattr(api, "RULES", [RULES_BY_NAME["stale-example"]])
+    monkeypatch.setattr(collection, "RULES", [RULES_BY_NAME["stale-example"]])
 
 
 def list_reported_words(files):

@@ -85,6 +85,7 @@ class Statement(NamedTuple):
 
 @dataclass
 class Snippet:
+    grammar: CallGrammar
     imports: list[tuple[Import, int]] = field(default_factory=list)
     # In order of evaluation.
     statements: list[Statement] = field(default_factory=list)
@@ -92,12 +93,17 @@ class Snippet:
     defined_names: set[str] = field(default_factory=set)
     has_syntax_error: bool = False
 
+    @property
+    def variables(self) -> set[str]:
+        """The variables and parameters that the example declares."""
+        return {statement.variable for statement in self.statements if statement.variable}
+
 
 class _Extractor:
     def __init__(self, text: str, grammar: CallGrammar) -> None:
         self._text, self._grammar = text, grammar
         self._pending: list[Node] = []
-        self._snippet = Snippet()
+        self._snippet = Snippet(grammar)
 
     def extract_snippet(self, root: Node) -> Snippet:
         grammar, pending = self._grammar, self._pending
