@@ -74,7 +74,7 @@ CASES = [
 
 @pytest.fixture(autouse=True)
 def select_rule(monkeypatch):
-    monkeypatch.setattr(api, "RULES", [RULES_BY_NAME["wrong-type"]])
+    monkeypatch.setattr("engine.pipeline.collection.RULES", [RULES_BY_NAME["wrong-type"]])
 
 
 def list_reported_words(path, code):
