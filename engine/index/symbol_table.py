@@ -14,7 +14,7 @@ from engine.parsing.files import extract_symbols
 from engine.parsing.tokens import extract_code_words
 from engine.types.parsed_file import ParsedFile
 from engine.types.repository import Repository
-from engine.types.source import Source, encode
+from engine.types.source import Source, UnreadableError, decode, encode
 from engine.types.symbol import Symbol
 
 _MAX_CACHED_FILES = 1000
@@ -93,6 +93,17 @@ class RepositoryIndex:
     def find_documentation_paths(self, phrase: str) -> Iterator[str]:
         """Yield the paths whose comments or page text contain every word of `phrase`."""
         return self._documentation.find_paths(phrase)
+
+    def find_declaring_paths(self, name: str) -> Iterator[str]:
+        """Yield the paths whose code has `name` after a declaration keyword."""
+        return self._declarations.find_paths(name)
+
+    def read_text(self, path: str) -> str:
+        """Return the text of the file at `path`, or an empty string if it is absent or unreadable."""
+        try:
+            return decode(self.repository.read(path).normalized_data)
+        except UnreadableError:
+            return ""
 
     def occurs_with_declaration(self, word: str, declared_name: str) -> bool:
         """Return whether a file that declares `declared_name` has `word` in its code. This parses nothing."""

@@ -1,0 +1,19 @@
+"""Decide what a name in documentation refers to, and whether the repository has it."""
+
+from engine.index.resolution.hierarchy import UNIVERSAL_MEMBERS, Hierarchy, find_import
+from engine.index.resolution.packages import ModulePath, Packages, is_library_path
+from engine.index.resolution.resolver import Owner, Resolver, Status
+from engine.index.resolution.scope import Scope
+
+__all__ = [
+    "UNIVERSAL_MEMBERS",
+    "Hierarchy",
+    "ModulePath",
+    "Owner",
+    "Packages",
+    "Resolver",
+    "Scope",
+    "Status",
+    "find_import",
+    "is_library_path",
+]
