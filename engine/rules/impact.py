@@ -1,23 +1,29 @@
 """What the rules share when they follow a change into other files: its edits, and a bounded file loader."""
 
 import re
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from hashlib import sha256
+from itertools import product
 
 from engine.diff.impact.file_edits import FileEdit, list_file_edits
+from engine.index.similar_names import compute_similarity
 from engine.parsing.file_classification import is_production_path
 from engine.parsing.files import is_reviewed_path
 from engine.rules.base import RuleContext, RuleEnvironment
 from engine.types.finding import Cause
 from engine.types.parsed_file import ParsedFile
-from engine.types.source import UnreadableError, decode, encode
+from engine.types.source import encode
 from engine.types.symbol import Symbol
 
 # For each rule, in addition to the changed files.
-MAX_PARSED_FILES = 400
+MAX_PARSED_FILES = 5000
+# Further edited lines with the same words get new fingerprints.
+_MAX_MATCHED_LINES = 100
+
+_LineKey = tuple[str, int]
+_LineKeys = tuple[_LineKey, ...]
 
 
 def get_file_edits(environment: RuleEnvironment) -> list[FileEdit]:
@@ -25,19 +31,41 @@ def get_file_edits(environment: RuleEnvironment) -> list[FileEdit]:
     return list_file_edits(environment.comparison) if environment.comparison else []
 
 
-def _index_line_numbers(file: ParsedFile) -> dict[str, list[int]]:
-    line_numbers: dict[str, list[int]] = defaultdict(list)
-    for number, text in enumerate(file.source.lines, 1):
-        line_numbers[" ".join(text.split())].append(number)
-    return line_numbers
+def _list_line_keys(file: ParsedFile) -> list[tuple[str, int]]:
+    """Return each line's text without its spacing, and the number of equal lines above it."""
+    counts: Counter[str] = Counter()
+    keys = []
+    for line in file.source.lines:
+        text = " ".join(line.split())
+        keys.append((text, counts[text]))
+        counts[text] += 1
+    return keys
+
+
+@lru_cache(maxsize=64)
+def _match_edited_lines(old_keys: _LineKeys, new_keys: _LineKeys) -> dict[_LineKey, _LineKey]:
+    """Map each line that is only in `new_keys` to the most similar one that is only in `old_keys`, one to one."""
+    removed, added = sorted({*old_keys} - {*new_keys}), sorted({*new_keys} - {*old_keys})
+    pairs = product(removed[:_MAX_MATCHED_LINES], added[:_MAX_MATCHED_LINES])
+    matches: dict[_LineKey, _LineKey] = {}
+    for old_key, new_key in sorted(pairs, key=lambda pair: -compute_similarity(pair[0][0], pair[1][0])):
+        if new_key not in matches and old_key not in matches.values():
+            matches[new_key] = old_key
+    return matches
 
 
 def create_line_fingerprint_key(context: RuleContext, offset: int, words: str) -> str:
-    """Return a key for the line at `offset` that is unique in the file, and independent of the line's number."""
-    number, _ = context.doc.get_position(offset)
-    text = " ".join(context.file.source.get_line(number).split())
-    ordinal = context.file.get_view(_index_line_numbers)[text].index(number)
-    return f"{words}:{sha256(encode(text)).hexdigest()[:8]}:{ordinal}"
+    """Return a key for the line at `offset` that is unique in the file, and independent of the line's number.
+
+    The key has the line's text before the change, so that it survives an edit that leaves `words` in place.
+    """
+    comparison = context.environment.comparison
+    key = context.file.get_view(_list_line_keys)[context.doc.get_position(offset)[0] - 1]
+    if comparison and (old_file := comparison.old_files.get(context.symbol.path)):
+        files = old_file, context.file
+        old_keys, new_keys = (tuple(k for k in file.get_view(_list_line_keys) if words in k[0]) for file in files)
+        key = _match_edited_lines(old_keys, new_keys).get(key, key)
+    return f"{words}:{sha256(encode(key[0])).hexdigest()[:8]}:{key[1]}"
 
 
 def format_impact_message(symbol: Symbol, claim: str, description: str) -> str:
@@ -68,11 +96,6 @@ class MentionSearch:
         note = f"{self._rule_name} followed this change only through the first {limit}."
         self._coverage.record_limit(self._rule_name, note)
 
-    def read_text(self, path: str) -> str:
-        with suppress(UnreadableError):
-            return decode(self.index.repository.read(path).data)
-        return ""
-
     def load_files(self, paths: Iterable[str], prefilter: re.Pattern[str] | None = None) -> Iterator[ParsedFile]:
         """Yield the production source files and current pages among `paths` whose text matches `prefilter`."""
         for path in dict.fromkeys(paths):
@@ -80,27 +103,19 @@ class MentionSearch:
                 continue
             if path not in self.changed_files and path not in self._parsed_paths:
                 if len(self._parsed_paths) >= MAX_PARSED_FILES:
-                    self.record_limit(f"{MAX_PARSED_FILES} other files")
+                    self.record_limit(f"{MAX_PARSED_FILES:,} other files")
                     continue
-                if prefilter and not prefilter.search(self.read_text(path)):
+                if prefilter and not prefilter.search(self.index.read_text(path)):
                     continue
                 self._parsed_paths.add(path)
             if file := self.index.load_file(path):
                 yield file
 
     @cached_property
-    def _old_lines(self) -> set[str]:
-        return {line.strip() for file in self.comparison.old_files.values() for line in file.source.lines}
+    def _old_documentation(self) -> str:
+        files = self.comparison.old_files.values()
+        return "\n".join({symbol.doc.raw for file in files for symbol in file.symbols if symbol.doc})
 
-    @cached_property
-    def _old_docs(self) -> dict[Symbol, str]:
-        changes = (change for change in self.comparison.symbol_changes if change.status == "changed")
-        return {change.symbol: change.old.doc.raw for change in changes if change.old and change.old.doc}
-
-    def predates_change(self, symbol: Symbol, offset: int, words: str) -> bool:
-        """Return False if the change itself wrote `words`, which are at `offset` in the documentation of `symbol`."""
-        file = self.changed_files.get(symbol.path)
-        if file is None or symbol.doc is None:
-            return True
-        line = file.source.get_line(symbol.doc.get_position(offset)[0])
-        return line.strip() in self._old_lines or words in self._old_docs.get(symbol, "")
+    def predates_change(self, symbol: Symbol, words: str) -> bool:
+        """Return False if the change itself wrote `words`. Editing, rewrapping or moving their line does not count."""
+        return symbol.path not in self.changed_files or words in self._old_documentation

@@ -158,9 +158,11 @@ class Resolver:
             return self._resolve_package_name(root, rest, scope) or _EXTERNAL
         if root in scope.examples.defined_names:
             return _EXTERNAL
-        owner = None if binding else self._resolve_in_code(qualifiers, scope)
-        owner = owner or self._resolve_package_name(root, rest, scope)
-        return owner or Owner("unknown", qualifiers[-1].removesuffix("()"))
+        return (
+            (None if binding else self._resolve_in_code(qualifiers, scope))
+            or self._resolve_package_name(root, rest, scope)
+            or Owner("unknown", qualifiers[-1].removesuffix("()"))
+        )
 
     def _resolve_in_code(self, qualifiers: Sequence[str], scope: Scope) -> Owner | None:
         """Resolve a chain whose root no example binds, or return None if the code does not bind it either."""
@@ -194,7 +196,9 @@ class Resolver:
         types = self.find_types(name, scope.code_file)
         path = scope.file.source.path
         if name in STANDARD_NAMES and not find_import(scope.file, name):
-            types = [declaration for declaration in types if not scope.is_page and dirname(declaration.path) == dirname(path)]
+            types = [
+                declaration for declaration in types if not scope.is_page and dirname(declaration.path) == dirname(path)
+            ]
         # Of types with one name, documentation means that of its own package.
         types = [declaration for declaration in types if self.packages.is_in_package(path, declaration.path)] or types
         return self._load_hierarchy(tuple(types)) if types else None

@@ -69,7 +69,7 @@ def _is_declared_in_documentation(name: str, index: RepositoryIndex) -> bool:
 
 
 def _is_absent(name: str, index: RepositoryIndex) -> bool:
-    is_module = index.get_view(Resolver).has_module([name])
+    is_module = index.get_view(Resolver).packages.has_module([name])
     return not (is_module or index.occurs_in_code(name) or _is_declared_in_documentation(name, index))
 
 
@@ -161,16 +161,22 @@ def _find_dead_module_member(reference: Reference, context: RuleContext) -> Dead
     """Check a name whose qualifiers are a path of modules or packages."""
     index, qualifiers = context.environment.index, reference.parts[:-1]
     resolver, imported = index.get_view(Resolver), find_import(context.file, qualifiers[0])
-    is_package_path = len(qualifiers) > 2 or (qualifiers[0] in resolver.root_packages and reference.style != "bare")
+    is_package_path = len(qualifiers) > 2 or (
+        qualifiers[0] in resolver.packages.root_packages and reference.style != "bare"
+    )
     is_owned = (
         (reference.style == "link" and qualifiers[0] in _RELATIVE_ROOTS)
-        or (is_package_path and resolver.has_module(qualifiers))
-        or (reference.style == "link" and imported is not None and resolver.is_internal(imported))
+        or (is_package_path and resolver.packages.has_module(qualifiers))
+        or (
+            reference.style == "link"
+            and imported is not None
+            and resolver.packages.is_internal(imported, context.symbol.path)
+        )
     )
     if not is_owned or not _is_absent(reference.name, index):
         return None
     similar_name = next(iter(index.get_view(Vocabulary).find_similar(reference.name)), None)
-    if resolver.submodule_directories and not (similar_name and is_misspelling(reference.name, similar_name)):
+    if resolver.packages.submodule_directories and not (similar_name and is_misspelling(reference.name, similar_name)):
         return None
     if reference.style != "link" and reference.arguments is None and similar_name is None:
         return None
@@ -213,7 +219,7 @@ def _find_dead_unqualified_name(reference: Reference, context: RuleContext) -> D
         return None if is_other_name or _is_same_name_in_other_convention(name, typo) else DeadName(reason, typo)
     # A page also names the reader's own functions and those of other libraries.
     is_informal_page_name = context.symbol.kind == "page" and reference.style != "link"
-    if is_informal_page_name or index.get_view(Resolver).submodule_directories:
+    if is_informal_page_name or index.get_view(Resolver).packages.submodule_directories:
         return None
     # Where namespaces are imported whole, or a name starts with a capital, it may well be an external type.
     is_type_like = name[0].isupper() and "_" not in name and context.symbol.traits.doc_tool != "rustdoc"
@@ -281,7 +287,7 @@ def _has_internal_package(reference: Reference, context: RuleContext) -> bool:
         return True
     resolver = context.environment.index.get_view(Resolver)
     return bool(
-        resolver.has_module(outer_qualifiers)
-        or outer_qualifiers[0] in resolver.root_packages
+        resolver.packages.has_module(outer_qualifiers)
+        or outer_qualifiers[0] in resolver.packages.root_packages
         or resolver.find_types(outer_qualifiers[0], context.file)
     )

@@ -115,7 +115,8 @@ class Evaluator:
     def _bind_import(self, imported: Import, code: str, offset: int) -> None:
         value: Value
         if self._grammar.module_system == "type":
-            is_internal = self._index.get_view(Resolver).is_internal(imported)
+            path, family = self._file.source.path, self._grammar.language.family
+            is_internal = self._index.get_view(Resolver).packages.is_internal(imported, path, family)
             value = members.resolve_type(imported.name, self._file, self._index) if is_internal else None
             self._has_external_wildcard |= imported.name == "*" and not is_internal
             if is_internal and imported.name[0].isupper() and self._is_absent(imported.name):
@@ -133,7 +134,7 @@ class Evaluator:
         self._variables[imported.name] = value
 
     def _is_absent(self, name: str) -> bool:
-        return not (self._index.occurs_in_code(name) or self._index.get_view(Resolver).submodule_directories)
+        return not (self._index.occurs_in_code(name) or self._index.get_view(Resolver).packages.submodule_directories)
 
     def _evaluate_chain(self, chain: Chain) -> Value:
         if not chain:

@@ -75,7 +75,7 @@ class NamespaceResolver:
     def _list_packages(self, grammar: CallGrammar) -> dict[str, str]:
         """Return the directory of each package, by the names that an example may use for it."""
         if grammar.module_system == "file":
-            root_packages = self._index.get_view(Resolver).root_packages
+            root_packages = self._index.get_view(Resolver).packages.root_packages
             # A package below another directory of source files belongs to a namespace package, or to a script.
             return {name: path for name, path in root_packages.items() if is_library_path(f"{path}/")}
         packages = self._read_manifests(*grammar.manifest) if grammar.manifest else {}
@@ -175,7 +175,9 @@ class NamespaceResolver:
         return bool(receivers) and all(receivers)
 
     def _find_package_member(self, namespace: Namespace, name: str, grammar: CallGrammar) -> Namespace | list[Symbol]:
-        if grammar.language.traits.has_module_declarations and self._index.get_view(Resolver).has_module([name]):
+        if grammar.language.traits.has_module_declarations and self._index.get_view(Resolver).packages.has_module(
+            [name]
+        ):
             return Namespace(name, namespace.path)
         if grammar.module_system in ("directory", "file"):
             # Only files with a declaration keyword in front of `name` are parsed.
@@ -210,7 +212,7 @@ class NamespaceResolver:
 
     def lacks_member(self, namespace: Namespace, name: str, grammar: CallGrammar) -> bool:
         """Return whether `namespace` certainly has nothing named `name`."""
-        submodules = self._index.get_view(Resolver).submodule_directories
+        submodules = self._index.get_view(Resolver).packages.submodule_directories
         if any(directory.startswith(join(namespace.path, "")) for directory in submodules):
             return False
         if grammar.module_system == "directory":
@@ -227,7 +229,7 @@ class NamespaceResolver:
                 return True
             if not all(self.resolve_import(target, grammar, file.source.path)[0] for target in star_targets):
                 return False
-        return not self._index.occurs_in_code(name) and not self._index.get_view(Resolver).has_module([name])
+        return not self._index.occurs_in_code(name) and not self._index.get_view(Resolver).packages.has_module([name])
 
     @cached_property
     def _stems(self) -> set[str]:

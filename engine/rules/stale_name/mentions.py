@@ -180,7 +180,7 @@ class _MentionFinder:
         is_current = usage.is_recommended or (usage.is_link and symbol.traits.doc_tool != "markdown")
         if not is_current and is_about_past(symbol.doc, usage.offset):
             return None
-        if not self._search.predates_change(symbol, usage.offset, name):
+        if not self._search.predates_change(symbol, name):
             return None
         if usage.after.startswith("s") and not self._resolver.is_absent_from_code(f"{name}s"):
             return None

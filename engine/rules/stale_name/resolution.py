@@ -37,7 +37,7 @@ class NameResolver:
 
     @property
     def submodule_directories(self) -> tuple[str, ...]:
-        return self._index.get_view(Resolver).submodule_directories
+        return self._index.get_view(Resolver).packages.submodule_directories
 
     @cached_property
     def _joined_paths(self) -> str:
@@ -102,7 +102,7 @@ class NameResolver:
         use = re.compile(access if change.old_owner else rf"{access}|::{name}\b|\b{name}\s*[(<]")
         declaration = re.compile(rf"\b{name}\s*[(<:=;{{]")
         for path in paths:
-            text = self._search.read_text(path)
+            text = self._search.index.read_text(path)
             if use.search(text) or declaration.search(text):
                 file = self._index.load_file(path)
                 if file is None or use.search(file.get_view(extract_code_text)):
@@ -139,7 +139,7 @@ class NameResolver:
         if len(paths) > _MAX_SCANNED_FILES * (10 if change.new_name else 1):
             return False
         for path in paths:
-            if pattern.search(self._search.read_text(path)):
+            if pattern.search(self._search.index.read_text(path)):
                 file = self._index.load_file(path) if get_language_family(path) else None
                 if file is None or pattern.search(file.get_view(extract_code_text)):
                     return False

@@ -165,7 +165,7 @@ class _StatementFinder:
             )
             is_version = re.search(r"(?i)(?:since|version|rfc|section|issue)\W*\Z", before)
             if not (has_new_value or is_version or is_about_past(doc, statement.start)):
-                if self._search.predates_change(symbol, statement.start, statement.text):
+                if self._search.predates_change(symbol, statement.text):
                     yield StaleStatement(statement, change, scale, file)
 
     def _iterate_adjacent_statements(self, change: ValueChange) -> Iterator[tuple[Symbol, StaleStatement]]:

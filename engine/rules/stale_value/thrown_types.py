@@ -82,7 +82,7 @@ def _iterate_stale_exceptions(
                 if _is_about_function(function, usage, symbol, file) and old_name not in IDENTIFIER.findall(
                     symbol.code
                 ):
-                    if search.predates_change(symbol, usage.offset, old_name):
+                    if search.predates_change(symbol, old_name):
                         yield symbol, StaleException(usage, old_name, new_name, cause, file)
 
 
