@@ -15,7 +15,7 @@ from engine.text.tokenization import STOP_WORDS
 from engine.types.symbol import Doc
 
 # "type" is a field that only states a parameter's type, such as Sphinx's `:type name:`.
-TagKind = Literal["param", "return", "throws", "type"]
+TagKind = Literal["param", "return", "throws", "type", "yield"]
 
 # reStructuredText and Markdown escape underscores and asterisks; a non-raw docstring doubles the backslash.
 _WORD = r"(?:[\w$]|\\{1,2}_)++"
@@ -48,6 +48,7 @@ _INLINE_PATTERNS: tuple[tuple[TagKind, str, str], ...] = (
         rf"(?:[^:\n]*[ \t])??{_SPACED_NAMES}[ \t]*+:\s*+",
     ),
     ("type", r"[:@][tk]", rf"^[ \t]*+[:@](?:type|kwtype)[ \t]++(?P<names>{_NAME})[ \t]*+:\s*+"),
+    ("yield", r"[@:]yield", rf"(?<!\S)@yields?\b(?:\s*+{_TYPE})?{_SEPARATOR}|^[ \t]*+:yields?(?: [^:\n]++)?:\s*+"),
     ("return", ":return", r"^[ \t]*+:returns?:\s*+"),
     ("throws", ":raise", r"^[ \t]*+:raises?:?[ \t]++(?:exc:|:\w++:)?`?~?(?P<names>[\w.]*\w)`?:?\s*+"),
     ("param", "<param", r"<param\s++name\s*+=\s*+[\"']@?(?P<names>\w++)[\"']\s*+/?>\s*+"),
@@ -78,6 +79,7 @@ _SECTIONS: dict[str, TagKind] = {
     },
     **dict.fromkeys(("returns", "return", "returned value"), "return"),
     "raises": "throws",
+    **dict.fromkeys(("yields", "yield"), "yield"),
 }
 _NUMPY_ENTRY = compile_lazily(rf"{_SPACED_NAMES}(?:[ \t]*+:[^\n]*+|[ \t]*+)(?:\n\s*+|\Z)")
 _LISTED_ENTRY = compile_lazily(
@@ -188,7 +190,7 @@ def _find_section_lines(text: str, heading: re.Match[str]) -> list[re.Match[str]
 
 def _parse_section(heading: re.Match[str], kind: TagKind, lines: list[re.Match[str]]) -> Iterator[Tag]:
     text, indent = heading.string, get_indent_width(lines[0])
-    if kind == "return":
+    if kind in ("return", "yield"):
         pattern = _FIRST_LINE if heading["rule"] else _RETURN_ENTRY
     else:
         pattern = _NUMPY_ENTRY if heading["rule"] else _LISTED_ENTRY
@@ -204,7 +206,7 @@ def _parse_section(heading: re.Match[str], kind: TagKind, lines: list[re.Match[s
             if following and text.count("\n", end, following.start()) == 1 and following["content"][0].islower():
                 is_certain = False
             yield Tag(kind, _parse_names(head), start, head.end(), end, end, heading[0], section, is_certain)
-        if kind == "return":
+        if kind in ("return", "yield"):
             break
 
 
@@ -219,7 +221,7 @@ def _parse_sections(text: str) -> Iterator[Tag]:
 
 @lru_cache(maxsize=4096)
 def parse_fields(doc: Doc) -> tuple[Tag, ...]:
-    """Return the tags of `doc` and its type fields, in order and without overlap."""
+    """Return the tags of `doc` with its type and yield fields, in order and without overlap."""
     if not re.search(r"[@\\:<#]|---", doc.raw):
         return ()
     text = mask_quoted_tags(mask_examples(mask_comment_markers(doc)))
@@ -238,7 +240,7 @@ def parse_fields(doc: Doc) -> tuple[Tag, ...]:
 
 @lru_cache(maxsize=4096)
 def parse_tags(doc: Doc) -> tuple[Tag, ...]:
-    return tuple(tag for tag in parse_fields(doc) if tag.kind != "type")
+    return tuple(tag for tag in parse_fields(doc) if tag.kind not in ("type", "yield"))
 
 
 def get_tag_description(doc: Doc, tag: Tag) -> str:

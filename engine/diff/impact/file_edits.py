@@ -4,17 +4,15 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from difflib import SequenceMatcher
 from functools import cached_property
 
 from engine.diff.comparison import Comparison
 from engine.diff.impact.code_text import extract_comparable_lines, extract_words
+from engine.diff.substitutions import TOKEN, find_substitutions
 from engine.index.proximity import get_language_family
 from engine.parsing.file_classification import is_test_path
-from engine.patterns import compile_lazily
 from engine.types.parsed_file import ParsedFile
 
-_TOKEN = compile_lazily(r"\d[\w.]*|\w+|\S")
 # Lines are compared each with each only in a hunk that has at most this many pairs for each line.
 _MAX_PAIRS_PER_LINE = 20
 _MIN_LINE_SIMILARITY = 0.4
@@ -33,13 +31,7 @@ class LineEdit:
     @cached_property
     def substitutions(self) -> list[tuple[str, str]]:
         """Each replaced token with its replacement."""
-        old, new = _TOKEN.findall(self.old_text), _TOKEN.findall(self.new_text)
-        return [
-            pair
-            for operation, old_start, old_end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes()
-            if operation == "replace" and old_end - old_start == new_end - new_start
-            for pair in zip(old[old_start:old_end], new[new_start:new_end], strict=True)
-        ]
+        return find_substitutions(self.old_text, self.new_text)
 
 
 def _split_at_anchors(lines: Sequence[str], anchors: set[str]) -> dict[str, list[_Line]]:
@@ -69,7 +61,7 @@ def _pair_lines(removed: Sequence[_Line], added: Sequence[_Line]) -> Iterator[Li
         candidates = [(i, j) for i in range(len(removed)) for j in range(len(added))]
     else:
         candidates = [(i, i) for i in range(min(len(removed), len(added)))]
-    old_tokens, new_tokens = ([set(_TOKEN.findall(text)) for _, text in lines] for lines in (removed, added))
+    old_tokens, new_tokens = ([set(TOKEN.findall(text)) for _, text in lines] for lines in (removed, added))
 
     def compute_similarity(i: int, j: int) -> float:
         overlap = 2 * len(old_tokens[i] & new_tokens[j]) / (len(old_tokens[i]) + len(new_tokens[j]))

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 from engine.index.resolution import Hierarchy, Resolver
 from engine.rules.base import RuleContext
-from engine.rules.wrong_type.type_expressions import Alternative, parse_type
+from engine.rules.wrong_type.type_expressions import UnionMember, parse_type
 
 # Documentation uses these words loosely: "array" for a tuple, "string" for bytes.
 _LOOSE_NAMES = {"array": ("tuple", "bytes", "set"), "list": ("tuple",), "string": ("bytes",), "map": ("function",)}
 
 
-def find_nominal_type(name: str, context: RuleContext) -> Hierarchy | None:
+def _find_nominal_type(name: str, context: RuleContext) -> Hierarchy | None:
     """Return the hierarchy of the repository type `name`, if only its declared subtypes can stand for it."""
     hierarchy = context.environment.index.get_view(Resolver).find_hierarchy(name, context.file)
     if hierarchy is None or not hierarchy.is_closed:
@@ -26,16 +26,16 @@ def find_nominal_type(name: str, context: RuleContext) -> Hierarchy | None:
 
 
 def _are_unrelated_types(first_name: str, second_name: str, context: RuleContext) -> bool:
-    first = find_nominal_type(first_name, context)
-    second = find_nominal_type(second_name, context) if first else None
+    first = _find_nominal_type(first_name, context)
+    second = _find_nominal_type(second_name, context) if first else None
     if first is None or second is None:
         return False
-    return all(each.name != second_name for each in first.types) and all(
-        each.name != first_name for each in second.types
+    return all(supertype.name != second_name for supertype in first.types) and all(
+        supertype.name != first_name for supertype in second.types
     )
 
 
-def _are_disjoint(documented: Alternative, declared: Alternative, context: RuleContext) -> bool:
+def _are_disjoint(documented: UnionMember, declared: UnionMember, context: RuleContext) -> bool:
     if documented.category and declared.category:
         if documented.category == declared.category:
             return are_contradictory(parse_type(documented.item_type), parse_type(declared.item_type), context)
@@ -45,13 +45,13 @@ def _are_disjoint(documented: Alternative, declared: Alternative, context: RuleC
         is_scalar = (documented.category or declared.category) in ("boolean", "number", "string", "list")
         return (
             is_scalar
-            and find_nominal_type(declared.name if documented.category else documented.name, context) is not None
+            and _find_nominal_type(declared.name if documented.category else documented.name, context) is not None
         )
     return documented.name != declared.name and _are_unrelated_types(documented.name, declared.name, context)
 
 
-def are_contradictory(documented: Sequence[Alternative], declared: Sequence[Alternative], context: RuleContext) -> bool:
-    """Return whether no alternative of `documented` can describe one of `declared`. Null is ignored."""
+def are_contradictory(documented: Sequence[UnionMember], declared: Sequence[UnionMember], context: RuleContext) -> bool:
+    """Return whether no member of `documented` can describe one of `declared`. Null is ignored."""
     pairs = [
         (first, second)
         for first in documented

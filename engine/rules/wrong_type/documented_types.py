@@ -21,7 +21,10 @@ _PARAMETER_HEADS = [
 ]
 _NUMPY_RESULT = compile_lazily(r"(?:\w++ ?: )?(?P<type>[^\n]{1,200}+)")
 _GOOGLE_RESULT = compile_lazily(r"(?P<type>[^\n]{1,200}): ")
-_RESULT_FIELD = compile_lazily(r"[:@]rtype:[ \t]*+(?P<type>[^\n]{1,200}+)(?!\n[ \t]*+(?:or\b|\|))")
+_RESULT_FIELD = compile_lazily(
+    r"[:@](?P<field>rtype|ytype|yieldtype):[ \t]*+(?P<type>[^\n]{1,200}+)(?!\n[ \t]*+(?:or\b|\|))"
+)
+_YIELD_FIELD = compile_lazily(r":yields? (?P<type>[^:\n]{1,200}+):")
 _OWN_TYPE = compile_lazily(rf"@type[ \t]++{_BRACED_TYPE}")
 _OWN_TYPE_FIELD = compile_lazily(r":type:[ \t]*+(?P<type>[^\n]{1,200}+)")
 _ATTRIBUTE_PATTERNS = [
@@ -31,7 +34,7 @@ _ATTRIBUTE_PATTERNS = [
 ]
 _ATTRIBUTE_HEADING = compile_lazily(r"\bAttributes(?=:?[ \t]*+\n)")
 
-Subject = Literal["parameter", "result", "attribute", "self"]
+Subject = Literal["parameter", "result", "yield", "attribute", "self"]
 
 
 class DocumentedType(NamedTuple):
@@ -47,28 +50,30 @@ def _read_tag_type(tag: Tag, text: str) -> tuple[str, int] | None:
         return text[tag.description_start : tag.description_end], tag.description_start
     if tag.kind == "param":
         patterns = _PARAMETER_HEADS if "---" in tag.heading else _PARAMETER_HEADS[:-1]
-    elif tag.kind == "return" and tag.heading:
+    elif tag.kind == "throws":
+        return None
+    elif tag.heading:
         # Several entries are the items of a tuple.
         if text[tag.end : tag.section[1]].strip():
             return None
         patterns = [_NUMPY_RESULT if "---" in tag.heading else _GOOGLE_RESULT]
     else:
-        patterns = _PARAMETER_HEADS[:1] if tag.kind == "return" else []
+        patterns = [_PARAMETER_HEADS[0], _YIELD_FIELD]
     matches = (pattern.match(text, tag.start, tag.description_start) for pattern in patterns)
     return next(((match["type"], match.start("type")) for match in matches if match), None)
 
 
 def read_function_types(doc: Doc) -> Iterator[DocumentedType]:
-    """Yield the types of the parameters and of the result."""
+    """Yield the types of the parameters, of the result and of the yielded items."""
     text = mask_comment_markers(doc)
     for tag in parse_fields(doc):
         if stated := _read_tag_type(tag, text):
-            if tag.kind == "return":
-                yield DocumentedType("result", "", *stated)
+            if tag.kind in ("return", "yield"):
+                yield DocumentedType("yield" if tag.kind == "yield" else "result", "", *stated)
             else:
                 yield from (DocumentedType("parameter", name, *stated) for name, _ in tag.names)
-    if "rtype:" in text and (match := _RESULT_FIELD.search(mask_examples(text))):
-        yield DocumentedType("result", "", match["type"], match.start("type"))
+    for match in _RESULT_FIELD.finditer(mask_examples(text)) if "type:" in text else ():
+        yield DocumentedType("result" if match["field"] == "rtype" else "yield", "", match["type"], match.start("type"))
 
 
 def read_own_type(doc: Doc) -> Iterator[DocumentedType]:

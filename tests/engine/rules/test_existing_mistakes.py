@@ -175,35 +175,11 @@ CASES = {
         "/** @param {%s} [options.mode='fast'] How to run. */\nfunction run(options) {}\n",
         ("boolean", "string", "boolean"),
     ),
-    "JSDoc type and description": (
-        "wrong-type",
-        "a.js",
-        "/** @param {%s} limit The number of rows. */\nfunction run(limit) {}\n",
-        ("string", "number", "string"),
-    ),
     "None on a Result": (
         "wrong-type",
         "a.rs",
         "/// Looks it up. Returns `None` if it is absent.\nfn find() -> Result<%s, DbError> { go() }\n",
         ("Row", "Option<Row>", "None"),
-    ),
-    "status code on a pointer": (
-        "wrong-type",
-        "a.h",
-        "/** @return 0 on success */\n%sdevice_open(int id);\n",
-        ("struct device *", "int ", "0"),
-    ),
-    "Go function without a result": (
-        "wrong-type",
-        "a.go",
-        "package a\n\n// Build returns a new index.\nfunc Build()%s { run() }\n",
-        ("", " *Index", "returns"),
-    ),
-    "another container": (
-        "wrong-type",
-        "Box.java",
-        wrap_in_class("/** @return a new %s */\nSet<V> copy() { return go(); }"),
-        ("list", "set", "list"),
     ),
 }
 

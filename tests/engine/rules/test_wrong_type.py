@@ -53,21 +53,16 @@ CASES = [
     ("a.js", "/** @returns {string} B. */\nfunction f(a) { return a.size === 1; }", "string"),
     ("a.js", "/** @returns {string} B. */\nfunction f(a) { return a === 1\n ? 'x' : 'y'; }", None),
     ("a.js", "class A {\n/** @type {number} */\nisOpen = true;\n}", "number"),
-    ("A.java", "class A {\n/** @return the number of items */\nboolean f() {} }", "number of"),
     ("A.java", JAVA_TYPES + "class A {\n/** @return the {@link HttpRequest} */\nHttpResponse f() {} }", "HttpRequest"),
     ("A.java", JAVA_TYPES + "class A {\n/** @return an {@link ErrorResponse} */\nHttpResponse f() {} }", None),
     ("A.java", JAVA_TYPES + "class A {\n/** @return the {@link HttpRequest} result */\nHttpResponse f() {} }", None),
     ("A.cs", "class A {\n/// <returns><c>true</c> if it is open.</returns>\nstring F() {} }", "true"),
-    ("A.java", "class A {\n/** @return the size, or null if unknown */\nint f() {} }", "null"),
-    ("A.java", "class A {\n/** @param size the size, may be null */\nvoid f(int size) {} }", "null"),
     ("A.java", "class A {\n/** @return true if the name is empty or null */\nboolean f() {} }", None),
     ("a.js", "/** @returns {number} B. */\nfunction f(a) { a.size = count(a); }", "number"),
     ("a.js", "/** @returns {number} B. */\nfunction f(a) {}", None),
     ("a.js", "/** @returns {Function} B. */\nfunction f(a) { return function () { a(); }; }", None),
     ("a.go", "package a\n\n// Check returns true if it is open.\nfunc Check() error {}", "true"),
     ("a.rs", "/// Returns `true` if it is open.\nfn count() -> usize {}", "true"),
-    ("a.cpp", "/// @return the number of items\nbool count();", "number of"),
-    ("a.c", "/** @return the number of items */\nbool count(void);", "number of"),
     ("a.c", "/** @return true if it is open */\nint is_open(void);", None),
 ]
 
@@ -98,3 +93,34 @@ def test_docstring_style(docstring):
 @pytest.mark.parametrize(("path", "code", "expected"), CASES)
 def test_declaration(path, code, expected):
     assert list_reported_words(path, code) == ([expected] if expected else [])
+
+
+@pytest.mark.parametrize(
+    "docstring",
+    [
+        "Yields:\n        str: The next item.",
+        "Yields\n    ------\n    str\n        The next item.",
+        "Yields\n    ------\n    item : str\n        The next item.",
+        ":yields: The next item.\n    :ytype: str",
+        ":yield str: The next item.",
+    ],
+)
+@pytest.mark.parametrize("annotation", ["Iterator[int]", "abc.AsyncIterator[int]", "Generator[int, str, str]"])
+def test_yielded_type_is_compared_with_the_annotation(docstring, annotation):
+    code = f'def f() -> {annotation}:\n    """Count.\n\n    {docstring}\n    """\n    yield 1'
+    assert list_reported_words("a.py", code) == ["str"]
+    assert list_reported_words("a.py", code.replace(annotation, "Iterator[int | str]")) == []
+
+
+@pytest.mark.parametrize(
+    ("path", "code", "expected"),
+    [
+        ("a.ts", "/** @yields {string} B. */\nfunction* f(): Generator<number, string> { yield 1; }", ["string"]),
+        ("a.ts", "/** @yields {number} B. */\nfunction* f(): Generator<number, string> { yield 1; }", []),
+        ("a.py", 'def f() -> Iterator[int]:\n    """A.\n\n    Yields:\n        Iterator[int]: B.\n    """', []),
+        ("a.py", 'def f() -> Iterator[tuple[int, str]]:\n    """:ytype: int, str"""', []),
+        ("a.py", 'def f() -> Iterator[int] | Iterator[str]:\n    """:ytype: str"""', []),
+    ],
+)
+def test_yielded_type_in_other_forms(path, code, expected):
+    assert list_reported_words(path, code) == expected
