@@ -13,12 +13,11 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-import engine.generation.telemetry  # noqa: F401
 from bot.model_loading.processes import build_module_command, describe_failure, unwind_on_sigterm
 from bot.progress import log_message
 from engine.generation.protocol import ModelUnavailableError
+from engine.generation.telemetry import HUB_TIMEOUT_SECONDS
 
-STALL_TIMEOUT_SECONDS = 20
 TOTAL_TIMEOUT_SECONDS = 3600
 _POLL_SECONDS = 0.5
 _REPORT_INTERVAL_SECONDS = 10
@@ -127,9 +126,6 @@ def _run_download(model: str, arguments: Sequence[str]) -> None:
 
 def _monitor_download(process: "subprocess.Popen[str]", model: str) -> str:
     """Report progress until `process` exits, and return its stderr. Raises DownloadTimeoutError."""
-    from huggingface_hub import constants
-
-    stall_timeout = max(STALL_TIMEOUT_SECONDS, constants.HF_HUB_DOWNLOAD_TIMEOUT)
     started_at = progressed_at = time.monotonic()
     reported_at = None
     byte_count = _count_cached_bytes(model)
@@ -140,8 +136,8 @@ def _monitor_download(process: "subprocess.Popen[str]", model: str) -> str:
         # Only a new maximum is progress, so a download that keeps restarting counts as stalled.
         if (current_byte_count := _count_cached_bytes(model)) > byte_count:
             byte_count, progressed_at = current_byte_count, now
-        if now - progressed_at > stall_timeout:
-            raise DownloadTimeoutError(f"no data received for {stall_timeout} s")
+        if now - progressed_at > HUB_TIMEOUT_SECONDS:
+            raise DownloadTimeoutError(f"no data received for {HUB_TIMEOUT_SECONDS} s")
         if now - started_at > TOTAL_TIMEOUT_SECONDS:
             raise DownloadTimeoutError(f"timed out after {TOTAL_TIMEOUT_SECONDS} s")
         is_first_data = reported_at is None and progressed_at > started_at

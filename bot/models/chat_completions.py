@@ -29,8 +29,9 @@ _PATTERNS_BY_FIELD = {
     "model": rb"""["'`]model["'`]|(?i:invalid[ _]model)""",
 }
 # Approximates the pieces that a byte-pair tokenizer splits text into first. Each is at least one token.
-_PRETOKEN = re.compile(r"[^\r\n\w]?[^\W\d]+|\d+| ?[^\s\w]+\s*|\s+")
-_MIN_TOKENS_PER_PRETOKEN = 0.7
+_PRETOKEN = re.compile(r"(?:[^\r\n\w]|_)?[^\W\d_]+|\d+| ?(?:[^\s\w]|_)+\s*|\s+")
+# Ollama truncates a prompt that exceeds the context window to half of that window, without an error.
+_MIN_FRACTION_OF_EXPECTED_TOKENS = 0.7
 # After any of these statuses, no other request can succeed.
 _HINTS_BY_FATAL_STATUS: dict[int, str] = {
     **dict.fromkeys(range(300, 400), ", a redirect, which is not followed"),
@@ -125,9 +126,8 @@ def parse_reply(body: bytes, request: ChatRequest) -> ChatReply | ChatFailure:
         )
     except MALFORMED_ERRORS:
         return ChatFailure("the model server's response was not a chat completion")
-    # Ollama truncates a long prompt without an error.
     pretoken_count = len(_PRETOKEN.findall(f"{request.system_message} {request.user_message}"))
-    if 0 < input_tokens < pretoken_count * _MIN_TOKENS_PER_PRETOKEN:
+    if 0 < input_tokens < min(pretoken_count, request.estimated_tokens) * _MIN_FRACTION_OF_EXPECTED_TOKENS:
         return ChatFailure("the model server truncated the prompt; give the model a larger context window")
     if finish_reason == "content_filter":
         return _FILTER_FAILURE

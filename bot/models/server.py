@@ -71,7 +71,7 @@ def _describe_connection_error(error: BaseException) -> str:
 
 class ServerTransport:
     def __init__(self, config: ServerConfig, model_name: str, budget: TimeBudget | None) -> None:
-        """An empty `model_name` selects the server's only model. Without a `budget`, only each request has a timeout."""
+        """An empty `model_name` selects the server's only model. Without a `budget`, each request has a timeout."""
         self._config = config
         self._configured_name = model_name
         self._budget = budget

@@ -1,36 +1,96 @@
-"""An OpenAI-compatible chat server on loopback, which records any request outside the portable subset."""
+"""An OpenAI-compatible chat server on loopback. Each entry of `PROVIDERS` refuses what that provider refuses."""
 
 import json
-import math
-import re
 import threading
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import urlsplit
 
-REQUIRED_FIELDS = {"model", "messages", "max_tokens", "temperature", "seed", "stream"}
-OPTIONAL_FIELDS = {"logprobs", "top_logprobs", "response_format", "reasoning_effort", "chat_template_kwargs"}
 MODEL_NAME = "judge-7b"
+LIMIT_FIELDS = {"max_tokens", "max_completion_tokens"}
 
 
-def get_section(payload, title):
-    return re.search(rf"{title}:\n```\n(.*?)\n```", payload["messages"][-1]["content"], re.DOTALL)[1]
+def build_error(message, status=400, **fields):
+    return status, {"error": {"message": message, "type": "invalid_request_error", **fields}}
+
+
+def count_prompt_tokens(payload):
+    return sum(len(message["content"]) for message in payload["messages"]) // 3
+
+
+def _refuse_fields(payload, *names):
+    for name in filter(payload.__contains__, names):
+        return build_error(f"Unsupported parameter: '{name}' is not supported with this model.", param=name)
+
+
+def _refuse_as_openai_reasoning(payload):
+    if "max_tokens" in payload:
+        message = "Unsupported parameter: 'max_tokens' is not supported with this model. Use 'max_completion_tokens'."
+        return build_error(message, param="max_tokens", code="unsupported_parameter")
+    return _refuse_fields(payload, "temperature", "logprobs", "top_logprobs", "chat_template_kwargs")
+
+
+def _refuse_as_openai_legacy(payload):
+    if payload.get("max_tokens", 0) > 4096:
+        return build_error("max_tokens is too large. This model supports at most 4096 completion tokens.")
+    return _refuse_fields(payload, "reasoning_effort", "chat_template_kwargs")
+
+
+def _refuse_as_gemini(payload):
+    for name in payload.keys() & {"seed", "logprobs", "chat_template_kwargs"}:
+        return 400, [{"error": {"code": 400, "message": f'Unknown name "{name}": Cannot find field.'}}]
+
+
+def _refuse_as_mistral(payload):
+    for name in payload.keys() - {"model", "messages", "max_tokens", "temperature", "stream", "response_format"}:
+        return 422, {"object": "error", "message": {"detail": [{"type": "extra_forbidden", "loc": ["body", name]}]}}
+
+
+def _refuse_as_vllm(payload):
+    if count_prompt_tokens(payload) + sum(payload.get(name, 0) for name in LIMIT_FIELDS) > 8192:
+        return build_error("'max_tokens' or 'max_completion_tokens' is too large. The maximum context length is 8192.")
+    if payload.get("reasoning_effort") == "none":
+        return build_error("reasoning_effort must be low, medium or high")
+
+
+def _refuse_as_vllm_gemma(payload):
+    if any(message["role"] == "system" for message in payload["messages"]):
+        return build_error("System role not supported")
+
+
+def _refuse_as_old_ollama(payload):
+    # The real server would accept the request, and generate without a limit.
+    return None if "max_tokens" in payload else build_error("unbounded generation")
+
+
+# Each returns the status and the body of its refusal, or None.
+PROVIDERS = {
+    "openai-reasoning": _refuse_as_openai_reasoning,
+    "openai-legacy": _refuse_as_openai_legacy,
+    "claude": lambda payload: _refuse_fields(payload, "temperature", "top_p"),
+    "gemini": _refuse_as_gemini,
+    "mistral": _refuse_as_mistral,
+    "vllm": _refuse_as_vllm,
+    "vllm-gemma": _refuse_as_vllm_gemma,
+    "old-ollama": _refuse_as_old_ollama,
+}
 
 
 class _Handler(BaseHTTPRequestHandler):
     def log_message(self, *arguments):
         pass
 
-    def send_body(self, status, body, **headers):
+    def send_body(self, status, body, headers=None):
         data = body if isinstance(body, bytes) else json.dumps(body).encode()
         self.send_response(status)
-        for name, value in {"Content-Length": len(data), **headers}.items():
+        for name, value in {"Content-Length": len(data), **(headers or {})}.items():
             self.send_header(name, str(value))
         self.end_headers()
         self.wfile.write(data)
 
     def do_GET(self):
         fake = self.server.fake
-        if self.path != "/v1/models":
+        if urlsplit(self.path).path != f"{fake.base_path}/models":
             fake.violations.append(self.path)
         self.send_body(200, {"data": [{"id": name} for name in fake.model_names]})
 
@@ -38,51 +98,41 @@ class _Handler(BaseHTTPRequestHandler):
         fake = self.server.fake
         payload = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         fake.payloads.append(payload)
-        is_portable = (
-            self.path == "/v1/chat/completions"
-            and REQUIRED_FIELDS <= set(payload) <= REQUIRED_FIELDS | OPTIONAL_FIELDS
-            and (payload["temperature"], payload["stream"]) == (0, False)
-            and payload.get("top_logprobs", 0) <= 20
-            and ("top_logprobs" in payload) == ("logprobs" in payload)
-        )
-        if not is_portable:
+        is_bounded = len(LIMIT_FIELDS & payload.keys()) == 1
+        if urlsplit(self.path).path != f"{fake.base_path}/chat/completions" or payload.get("stream") or not is_bounded:
             fake.violations.append(payload)
         with suppress(ConnectionError):
             if self.headers["Authorization"] != (fake.key and f"Bearer {fake.key}"):
                 self.send_body(401, {"error": "Unauthorized"})
             elif payload["model"] not in fake.model_names:
-                self.send_body(404, {"error": {"message": "model not found"}})
+                self.send_body(*build_error("model not found", 404))
+            elif refusal := fake.find_refusal(payload):
+                self.send_body(*refusal)
             else:
                 fake.respond(self, payload)
 
 
+class _Server(ThreadingHTTPServer):
+    request_queue_size = 128
+
+
 class FakeModelServer:
-    """By default it finds a contradiction wherever `is_contradicted` holds, and explains it with `claim`."""
+    """Answers with `get_reply_text`. Replace `find_refusal` with one of `PROVIDERS`, or `respond` with a fault."""
 
     def __init__(self):
         self.payloads, self.violations, self.model_names, self.key = [], [], [MODEL_NAME], None
-        self.is_contradicted = lambda comment, code: False
-        self.get_probability = lambda comment: 0.99
-        self.claim = {"words": "", "evidence": "", "replacement": ""}
+        self.base_path = "/v1"
+        self.get_reply_text = lambda payload: "{}"
+        self.find_refusal = lambda payload: None
         self.closed = threading.Event()
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._server = _Server(("127.0.0.1", 0), _Handler)
         self._server.fake = self
         self.url = f"http://127.0.0.1:{self._server.server_port}"
 
     def build_completion(self, payload):
-        choice = {"finish_reason": "stop"}
-        if "JSON" in payload["messages"][-1]["content"]:
-            text = self.claim if isinstance(self.claim, str) else json.dumps(self.claim)
-        else:
-            comment = get_section(payload, "Comment")
-            is_contradicted = self.is_contradicted(comment, get_section(payload, "Code"))
-            text, probability = ("Yes", self.get_probability(comment)) if is_contradicted else ("No", 0.01)
-            if payload.get("logprobs"):
-                pairs = (("Yes", probability), ("No", 1 - probability))
-                top_tokens = [{"token": token, "logprob": math.log(value)} for token, value in pairs]
-                choice["logprobs"] = {"content": [{"token": text, "top_logprobs": top_tokens}]}
-        choice["message"] = {"role": "assistant", "content": text}
-        return {"choices": [choice], "usage": {"prompt_tokens": len(json.dumps(payload["messages"])) // 4}}
+        message = {"role": "assistant", "content": self.get_reply_text(payload)}
+        usage = {"prompt_tokens": count_prompt_tokens(payload), "completion_tokens": 7}
+        return {"choices": [{"finish_reason": "stop", "message": message}], "usage": usage}
 
     def respond(self, handler, payload):
         handler.send_body(200, self.build_completion(payload))

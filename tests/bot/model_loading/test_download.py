@@ -60,7 +60,7 @@ def hub(tmp_path, monkeypatch):
         for name in ("HF_TOKEN", "HF_HUB_OFFLINE", "HF_HUB_DISABLE_TELEMETRY"):
             monkeypatch.delenv(name, raising=False)
         monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path))
-        monkeypatch.setattr(constants, "HF_HUB_DOWNLOAD_TIMEOUT", 10)
+        monkeypatch.setattr(download, "HUB_TIMEOUT_SECONDS", 20)
         # The clock is frozen until the server stalls, and then advances 11 s per reading.
         ticks = itertools.count(11, 11)
         clock = SimpleNamespace(monotonic=lambda: next(ticks) if server.stalled.is_set() else 0)
@@ -81,6 +81,20 @@ def test_only_a_corrupt_file_is_downloaded_again(hub):
     assert (fetch_weights(), len(hub.user_agents)) == (path, request_count)
     path.write_bytes(b"\1" + CONTENT[1:])
     assert fetch_weights().read_bytes() == CONTENT
+
+
+@pytest.mark.parametrize("value", ["1500000000", "2.5", "-1", "nan", "inf", "60s", ""])
+def test_download_works_with_any_timeout_in_the_environment(hub, monkeypatch, value):
+    for name in ("HF_HUB_ETAG_TIMEOUT", "HF_HUB_DOWNLOAD_TIMEOUT"):
+        monkeypatch.setenv(name, value)
+    script = f"""
+from bot.model_loading import download
+download.fetch_verified_files("owner/model", {REVISION!r}, {{"weights": {DIGEST!r}}})
+from huggingface_hub import constants
+assert 20 <= constants.HF_HUB_ETAG_TIMEOUT == constants.HF_HUB_DOWNLOAD_TIMEOUT <= 600
+"""
+    assert subprocess.run([sys.executable, "-c", script], cwd=ROOT).returncode == 0
+    assert hub.user_agents
 
 
 def test_only_blobs_that_do_not_match_their_name_are_removed(hub, tmp_path):

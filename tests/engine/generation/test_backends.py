@@ -79,12 +79,12 @@ def test_empty_model_directory_is_unavailable(tmp_path):
 
 def test_chat_uses_the_template_and_reports_probabilities(torch_generator, monkeypatch):
     request = ChatRequest("Complete the text.", "one, two, three, four,", max_tokens=2)
-    monkeypatch.setattr(torch_generator._tokenizer, "chat_template", "{{ messages[0].content }} five,")
+    monkeypatch.setattr(torch_generator.tokenizer, "chat_template", "{{ messages[0].content }} five,")
     reply = torch_generator.complete_chat(request)
     probabilities = reply.first_token_probabilities
     assert reply.text.startswith(max(probabilities, key=probabilities.get))
     assert 0 < sum(probabilities.values()) <= 1.001
     assert reply.is_truncated
-    monkeypatch.setattr(torch_generator._tokenizer, "chat_template", None)
+    monkeypatch.setattr(torch_generator.tokenizer, "chat_template", None)
     with pytest.raises(NoChatTemplateError):
         torch_generator.complete_chat(request)
