@@ -1,5 +1,6 @@
 """Decide what a name in documentation refers to, and whether the repository has it."""
 
+from engine.index.resolution.commands import Programs, find_command
 from engine.index.resolution.hierarchy import UNIVERSAL_MEMBERS, Hierarchy, find_import
 from engine.index.resolution.packages import ModulePath, Packages, is_library_path
 from engine.index.resolution.resolver import Owner, Resolver, Status
@@ -11,9 +12,11 @@ __all__ = [
     "ModulePath",
     "Owner",
     "Packages",
+    "Programs",
     "Resolver",
     "Scope",
     "Status",
+    "find_command",
     "find_import",
     "is_library_path",
 ]
