@@ -98,7 +98,7 @@ def _render_comment(summary: str, entries: Sequence[TagEntry], function: Functio
     if is_line_comment:
         return [margin + line for line in inner_lines]
     first_line = opener + inner_lines.pop(0) if is_compact else style.opener
-    return [first_line, *(margin + line for line in inner_lines), closer]
+    return [first_line, *(margin + line for line in inner_lines), closer if is_docstring else style.closer]
 
 
 def create_doc_fix(source: Source, function: Function, summary: str, tag_index: TagIndex, style: Style) -> Fix:

@@ -16,6 +16,8 @@ from engine.types.traits import DocTool
 
 Value = TypeVar("Value")
 _OPENER = compile_lazily(r"\s*[rRuU]?(///|//!|//|/\*\*|/\*!|/\*|\"\"\"|''')")
+_MARGIN = compile_lazily(r"[ \t]*+(?:\*++[ \t]++)?(?=[^\s*])")
+_CLOSING_LINE = compile_lazily(r"[ \t]*\*{1,2}/")
 _MAX_SAMPLES = 40
 
 
@@ -24,6 +26,8 @@ class Style:
     opener: str
     # The prefix of a block comment's inner lines.
     margin: str = " * "
+    # A block comment's last line.
+    closer: str = " */"
     # Whether the summary shares the opener's line: in a comment that is only a summary, and in a longer one.
     compact: bool = False
     compact_when_long: bool = False
@@ -63,6 +67,16 @@ def _infer_template(text: str, sentence: Sentence) -> str:
     return template + "{summary}"
 
 
+def _infer_block_layout(raw: str) -> tuple[str, str] | None:
+    """Return the margin and the closing line of a block comment with inner text, relative to its opener's column."""
+    column = len(raw) - len(raw.lstrip())
+    *inner_lines, last_line = [line[column:] for line in raw.split("\n")[1:]] or [""]
+    margins = [match[0] for line in inner_lines if (match := _MARGIN.match(line))]
+    if not margins or not last_line.endswith("*/"):
+        return None
+    return min(margins, key=len), last_line if _CLOSING_LINE.fullmatch(last_line) else Style.closer
+
+
 def _infer_tag_style(style: Style, samples: Sequence[Function]) -> Style:
     docs = [function.doc for function in samples if function.doc]
     ends_with_blank_line = (bool(re.search(r"\n\s*\n\s*(?:\"\"\"|''')\Z", doc.raw)) for doc in docs if parse_tags(doc))
@@ -74,7 +88,7 @@ def infer_style(doc_tool: DocTool, samples: Sequence[Function]) -> Style:
     default = _DEFAULT_STYLES.get(doc_tool, Style("/**"))
     samples = [sample for sample in samples if sample.doc][:_MAX_SAMPLES]
     parsed_samples = [
-        (match[1], function.doc.raw.lstrip(), mask_comment_markers(function.doc), sentence)
+        (match[1], function.doc.raw, mask_comment_markers(function.doc), sentence)
         for function in samples
         if function.doc and (match := _OPENER.match(function.doc.raw)) and (sentence := parse_first_sentence(function))
     ]
@@ -87,15 +101,14 @@ def infer_style(doc_tool: DocTool, samples: Sequence[Function]) -> Style:
     compact_when_long = _select_most_common(
         (compact for is_summary_only, compact in layouts if not is_summary_only), default.compact_when_long
     )
-    has_star_margin = _select_most_common(
-        (bool(re.search(r"\n\s*\* ", raw)) for raw, _, _ in comments if raw.count("\n") > 1), True
-    )
+    block_layouts = [layout for raw, _, _ in comments if (layout := _infer_block_layout(raw))]
     gaps = (re.search(r"\S(\s*\n\s*)(?:[@\\:](?:param|return)|<param|@\w+:)", text) for _, text, _ in comments)
     sentences = [sentence for _, _, sentence in comments if sentence.text]
     max_line_width = max((len(line.expandtabs(4)) for _, text, _ in comments for line in text.split("\n")), default=0)
     style = Style(
         opener=opener,
-        margin=" * " if has_star_margin else " " * (len(opener) + 1),
+        margin=_select_most_common((margin for margin, _ in block_layouts), default.margin),
+        closer=_select_most_common((closer for _, closer in block_layouts), default.closer),
         compact=_select_most_common(
             (compact for is_summary_only, compact in layouts if is_summary_only), compact_when_long
         ),

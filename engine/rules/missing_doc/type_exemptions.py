@@ -6,7 +6,7 @@ from engine.rules.missing_doc.exemptions import is_api
 from engine.types.parsed_file import ParsedFile
 from engine.types.symbol import Type
 
-_MAX_NAMESAKES = 500
+_MAX_SAME_NAME_SYMBOLS = 500
 _C_SOURCE_PATH = re.compile(r"\.(?:c|cc|cpp|cxx)$")
 # Rust attributes that supply or hide the documentation, or waive it.
 _DOC_ATTRIBUTE = r"(?:doc\s*(?:=|\(\s*hidden)|(?:allow|expect)\([^()]*\bmissing_docs\b)"
@@ -31,8 +31,8 @@ def _find_comment_end_lines(file: ParsedFile) -> set[int]:
 
 
 def _is_hidden(symbol: Type, file: ParsedFile) -> bool:
-    owners = [owner for name in symbol.scope for owner in file.symbols_by_name.get(name, [])[:_MAX_NAMESAKES]]
-    if file.get_view(_opts_out) or any(_TYPE_OPT_OUT.search(each.annotations) for each in (symbol, *owners)):
+    owners = [owner for name in symbol.scope for owner in file.symbols_by_name.get(name, [])[:_MAX_SAME_NAME_SYMBOLS]]
+    if file.get_view(_opts_out) or any(_TYPE_OPT_OUT.search(other.annotations) for other in (symbol, *owners)):
         return True
     if symbol.traits.has_header_files:
         # A type in a source file is local to it, and the access of a nested type is not extracted.
@@ -48,4 +48,6 @@ def is_candidate_type(symbol: Type, file: ParsedFile) -> bool:
     # Another part of a partial type may have the comment.
     if "partial" in symbol.signature.split() or symbol.start_line - 1 in file.get_view(_find_comment_end_lines):
         return False
-    return not any(other.doc and other.kind == "type" for other in file.symbols_by_name[symbol.name][:_MAX_NAMESAKES])
+    # A record's comment belongs to its canonical constructor, which is on the same line.
+    same_name_symbols = file.symbols_by_name[symbol.name][:_MAX_SAME_NAME_SYMBOLS]
+    return not any(other.doc and (other.kind == "type" or other.line == symbol.line) for other in same_name_symbols)

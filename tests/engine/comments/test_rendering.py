@@ -123,3 +123,27 @@ def test_rendered_comment_attaches_and_has_no_findings(sample, tagged):
     _, after = rendering_samples.render_sample_files(sample, tagged=tagged)
     report = api.check_files([after], ModelStore(), frozenset())
     assert (report.findings, report.documented_count) == ((), report.function_count)
+
+
+@pytest.mark.parametrize(
+    ("indent", "margin", "closer"),
+    [
+        ("", "", "*/"),
+        ("\t", "", "*/"),
+        ("\t", "\t", "*/"),
+        ("\t", " * ", " */"),
+        ("  ", "* ", "*/"),
+        ("", "  ", " **/"),
+    ],
+)
+def test_draft_has_the_margin_and_closer_of_its_file(indent, margin, closer):
+    def format_method(name, summary=""):
+        comment = ["/**", margin + summary, closer] * bool(summary)
+        return "".join(f"{indent}{line}\n" for line in [*comment, f"{name}() {{ run(); }}"])
+
+    documented = "class Valve {\n" + format_method("open", "Opens the valve.")
+    file = parse_file(Source("valve.ts", f"{documented}{format_method('close')}}}\n".encode()))
+    inferred = style.infer_style("jsdoc", file.functions)
+    fix = create_doc_fix(file.source, file.functions[-1], "Closes the valve.", TagIndex(()), inferred)
+    expected = f"{documented}{format_method('close', 'Closes the valve.')}}}\n"
+    assert fixes.apply_fixes(file.source, [fix]).data.decode() == expected

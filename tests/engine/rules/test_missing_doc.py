@@ -106,6 +106,9 @@ def test_function_without_an_accepted_draft_is_reported_without_a_fix():
         ("lib.rs", "#[allow(missing_docs)]\npub struct Shelf;", False),
         ("Shelf.cs", "public partial class Shelf {}", False),
         ("Shelf.java", "class Shelf {}", False),
+        ("Shelf.java", "/** Holds boxes. */\npublic record Shelf(int size) {}", False),
+        ("Shelf.cs", "/// <summary>Holds boxes.</summary>\npublic record Shelf(int Size);", False),
+        ("Shelf.cs", "/// <summary>Holds boxes.</summary>\npublic class Shelf(int size) {}", False),
     ],
 )
 def test_new_public_type_is_reported(path, code, is_reported):
