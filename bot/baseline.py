@@ -2,11 +2,12 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from posixpath import basename
 from typing import NamedTuple
 
+from bot.git.renames import RenameHistory
 from bot.git.snapshot import Snapshot
 from engine.errors import InputError
 from engine.types.finding import Finding, Report
@@ -23,6 +24,8 @@ class Entry(NamedTuple):
     symbol: str
     rule: str
     words: str
+    # The words of the line, if `check` without a model cannot find the mistake. Not part of the identity.
+    text: str = ""
 
 
 # A file can repeat a mistake, so a baseline is a multiset.
@@ -35,9 +38,13 @@ def create_entry(finding: Finding) -> Entry:
     return Entry(finding.path, symbol, finding.rule, " ".join(finding.fingerprint_key.split()))
 
 
+def _format_entry(entry: Entry) -> str:
+    return json.dumps({key: value for key, value in entry._asdict().items() if value or key != "text"})
+
+
 def format_baseline(baseline: Baseline) -> bytes:
     """Return JSON with one sorted entry on each line."""
-    lines = ",\n".join(f"    {json.dumps(entry._asdict())}" for entry in sorted(baseline.elements()))
+    lines = ",\n".join(f"    {_format_entry(entry)}" for entry in sorted(baseline.elements()))
     findings = f"[\n{lines}\n  ]" if lines else "[]"
     return f'{{\n  "version": {FORMAT_VERSION},\n  "findings": {findings}\n}}\n'.encode()
 
@@ -57,9 +64,9 @@ def parse_baseline(data: bytes) -> Baseline:
 
 def _parse_entry(record: object, number: int) -> Entry:
     match record:
-        case {"path": str(path), "symbol": str(symbol), "rule": str(rule), "words": str(words)}:
-            return Entry(path, symbol, rule, words)
-    raise InputError(f"finding {number} must have the strings {', '.join(Entry._fields)}")
+        case {"path": str(path), "symbol": str(symbol), "rule": str(rule), "words": str(words), **other}:
+            return Entry(path, symbol, rule, words, str(other.get("text", "")))
+    raise InputError(f"finding {number} must have the strings path, symbol, rule, words")
 
 
 def read_baseline(snapshot: Snapshot, path: str) -> Baseline:
@@ -86,47 +93,37 @@ def read_base_baseline(base: Snapshot, new: Snapshot, path: str) -> Baseline:
         return Baseline()
 
 
-def match_findings(
-    findings: Sequence[Finding], baseline: Baseline, is_present: Callable[[str], bool]
-) -> dict[int, Entry]:
+def _may_be_renamed(entry: Entry, finding: Finding, history: RenameHistory) -> bool:
+    new_paths = history.find_new_paths(entry.path)
+    return not finding.introduced if new_paths is None else finding.path in new_paths
+
+
+def match_findings(findings: Sequence[Finding], baseline: Baseline, history: RenameHistory) -> dict[int, Entry]:
     """Return the entries that `findings` match, by index. Each entry matches one finding at most.
 
-    The entry of a file that is no longer present matches in any file, because its file may have been renamed.
+    The entry of a file that no longer exists matches in the files that it may have been renamed to.
     """
-    unmatched = baseline.copy()
     entries = [create_entry(finding) for finding in findings]
-    matches = {}
-    # A mistake that predates the change has the first claim on an entry.
+    matches: dict[int, Entry] = {}
+    # A mistake that predates the change takes an entry first.
     indexes = sorted(range(len(findings)), key=lambda index: findings[index].introduced)
-    for index in indexes:
-        if unmatched[entries[index]]:
-            unmatched[entries[index]] -= 1
-            matches[index] = entries[index]
-    absent_paths = {path for path in {entry.path for entry in unmatched} if not is_present(path)}
+    unmatched = list(baseline.elements())
     # A file that was moved keeps its base name, so that is tried before any name.
-    for get_path_key in (basename, lambda _: ""):
-        orphans = defaultdict(list)
-        for entry in unmatched.elements():
-            if entry.path in absent_paths:
-                orphans[entry._replace(path=get_path_key(entry.path))].append(entry)
+    for get_path_key in (str, basename, lambda _: ""):
+        groups = defaultdict(list)
+        for entry in unmatched:
+            groups[entry._replace(path=get_path_key(entry.path), text="")].append(entry)
         for index in indexes:
-            candidates = orphans[entries[index]._replace(path=get_path_key(entries[index].path))]
-            if candidates and index not in matches:
-                matches[index] = candidates.pop()
-                unmatched[matches[index]] -= 1
+            finding, group = findings[index], groups[entries[index]._replace(path=get_path_key(entries[index].path))]
+            for position in reversed(range(0 if index in matches else len(group))):
+                if group[position].path == finding.path or _may_be_renamed(group[position], finding, history):
+                    matches[index] = group.pop(position)
+                    break
+        unmatched = [entry for group in groups.values() for entry in group if not history.snapshot.contains(entry.path)]
     return matches
 
 
-def remove_known_findings(report: Report, baseline: Baseline, snapshot: Snapshot) -> Report:
-    matches = match_findings(report.findings, baseline, snapshot.contains) if baseline else {}
+def remove_known_findings(report: Report, baseline: Baseline, history: RenameHistory) -> Report:
+    matches = match_findings(report.findings, baseline, history) if baseline else {}
     findings = tuple(finding for index, finding in enumerate(report.findings) if index not in matches)
     return replace(report, findings=findings, baselined_count=report.baselined_count + len(matches))
-
-
-def update_baseline(
-    baseline: Baseline, findings: Iterable[Finding], snapshot: Snapshot, is_checked: Callable[[Entry], bool]
-) -> Baseline:
-    """Return the entries of `findings`, and those of `baseline` that this run could not have found."""
-    findings = list(findings)
-    unmatched = baseline - Counter(match_findings(findings, baseline, snapshot.contains).values())
-    return Counter(map(create_entry, findings)) + Counter(e for e in unmatched.elements() if not is_checked(e))

@@ -30,8 +30,8 @@ CANDIDATE_PATHS = tuple(
         (".yml", ".yaml", ".YML", ".yml.txt", ".json", ".toml", "rc"),
     )
 )
-# The upper bound of `max-comments`. GitHub can fail on a review with more inline comments.
-_MAX_COMMENTS_LIMIT = 25
+# GitHub can fail on a review with more than 25 inline comments.
+_MAXIMUM_BY_KEY = {"max-comments": 25, "token-budget": 10_000_000}
 DEVICES = ["auto", "cpu", "cuda"]
 
 
@@ -57,6 +57,8 @@ class Settings:
     device: str = "auto"
     # A hub name or a directory; empty for the bundled model.
     model: str = ""
+    # The estimated input tokens that the judge may read in one review.
+    token_budget: int = 40_000
     # A path from the repository root; empty for no baseline.
     baseline: str = ""
     overrides: tuple[Override, ...] = ()
@@ -65,6 +67,11 @@ class Settings:
 
     def is_excluded(self, path: str) -> bool:
         return matches_patterns(path, self.exclude)
+
+    @property
+    def gated_rules(self) -> frozenset[str]:
+        """The rules that `fail-on` names for any path."""
+        return self.fail_on.union(*(override.fail_on or () for override in self.overrides))
 
     def _find_overrides(self, path: str) -> Iterator[Override]:
         return (override for override in reversed(self.overrides) if matches_patterns(path, override.paths))
@@ -116,9 +123,9 @@ def _parse_baseline_path(value: object) -> str:
 
 def _parse_value(key: str, value: Any) -> Any:
     """Convert the YAML `value` of `key` to the type of its `Settings` field, or raise InputError."""
-    if key == "max-comments":
-        if type(value) is not int or not 0 <= value <= _MAX_COMMENTS_LIMIT:
-            raise InputError(f"{key} must be an unquoted integer from 0 to {_MAX_COMMENTS_LIMIT}")
+    if key in _MAXIMUM_BY_KEY:
+        if type(value) is not int or not 0 <= value <= _MAXIMUM_BY_KEY[key]:
+            raise InputError(f"{key} must be an unquoted integer from 0 to {_MAXIMUM_BY_KEY[key]}")
         return value
     if key == "device":
         return validate_choice(value, DEVICES, "device")

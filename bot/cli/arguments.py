@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, NoReturn
 
 from engine.errors import InputError
@@ -35,7 +36,7 @@ def add_reporting_arguments(parser: argparse.ArgumentParser) -> None:
     action.add_argument("--fix", action="store_true", help="apply the fixes to the files")
     action.add_argument("--diff", action="store_true", help="print the fixes as a patch, and write nothing")
     action.add_argument("--update-baseline", action="store_true", help="record the findings in the baseline")
-    parser.add_argument("--baseline", metavar="FILE", help="report only the findings that FILE does not list")
+    parser.add_argument("--baseline", type=Path, metavar="FILE", help="report only the findings that are not in FILE")
     parser.add_argument("--format", choices=("text", "json", "github", "sarif", "gitlab"), default="text")
     add_fail_on_argument(parser)
 
@@ -46,6 +47,20 @@ def add_fail_on_argument(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def add_drafting_arguments(parser: argparse.ArgumentParser) -> None:
+def add_model_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--device", metavar="auto|cpu|cuda", help="the device for the language model; default: auto")
-    parser.add_argument("--model", metavar="NAME", help="a causal language model for drafts: a hub name or a directory")
+    parser.add_argument("--model", metavar="NAME", help="a model on the server, on the hub or in a directory")
+
+
+def add_batch_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--requests", type=Path, metavar="FILE", help="write the unanswered requests as OpenAI Batch input"
+    )
+    parser.add_argument(
+        "--replies",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="read the model's replies from OpenAI Batch output; repeatable",
+    )

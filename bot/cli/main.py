@@ -11,7 +11,13 @@ from types import ModuleType
 
 from bot import VERSION
 from bot.cli import server_arguments, training_arguments
-from bot.cli.arguments import Parser, add_drafting_arguments, add_reporting_arguments, parse_positive_integer
+from bot.cli.arguments import (
+    Parser,
+    add_batch_arguments,
+    add_model_arguments,
+    add_reporting_arguments,
+    parse_positive_integer,
+)
 from bot.reporters.sanitization import sanitize_log_line
 from bot.system import reduce_garbage_collection
 from engine.errors import InputError
@@ -68,7 +74,8 @@ def _build_parser() -> argparse.ArgumentParser:
     review.add_argument("--head", metavar="REV", help="default: the working tree")
     review.add_argument("--post", action="store_true", help="post the review on the pull request")
     add_reporting_arguments(review)
-    add_drafting_arguments(review)
+    add_model_arguments(review)
+    add_batch_arguments(review)
     add_command("check", "check every existing doc comment in files or directories", is_lazy=True)
     add_command("summarize", "draft a summary for each function, or for the one at LINE", is_lazy=True)
     add_command("action", "handle a GitHub workflow's event; action.yml runs this")

@@ -22,6 +22,11 @@ _SELECT = """
 SELECT key, CAST(used AS REAL), CAST(checksum AS INTEGER), CAST(value AS BLOB) FROM entries
 WHERE rowid IN (SELECT entries.rowid FROM json_each(?) AS requested JOIN entries ON entries.key = requested.value)
 """
+_DELETE_EXCESS = """
+DELETE FROM entries WHERE key IN (
+    SELECT key FROM (SELECT key, sum(length(value)) OVER (ORDER BY used DESC, key) AS size FROM entries) WHERE size > ?
+)
+"""
 
 Result = TypeVar("Result")
 
@@ -63,6 +68,10 @@ class BlobCache:
 
         if values:
             self._run_transaction(write_rows)
+
+    def enforce_size_limit(self, max_bytes: int) -> None:
+        """Delete the least recently used entries, until the values take at most `max_bytes`."""
+        self._run_transaction(lambda database: database.execute(_DELETE_EXCESS, [max_bytes]))
 
     def _run_transaction(self, operation: Callable[[sqlite3.Connection], Result]) -> Result | None:
         """Return the result of `operation`, or None if the cache is unusable."""

@@ -158,8 +158,10 @@ class SparseFiles(Commit):
 class Directory:
     """The files under a directory. Hidden and linked directories are listed, but not entered."""
 
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, hidden_paths: frozenset[str] = frozenset()) -> None:
         self.root = root
+        # Files that are neither listed nor searched.
+        self.hidden_paths = hidden_paths
 
     @cached_property
     def paths(self) -> list[str]:
@@ -168,7 +170,7 @@ class Directory:
             pruned = [child for child in children if child.startswith(".") or Path(directory, child).is_symlink()]
             children[:] = set(children).difference(pruned)
             paths += [Path(directory, name).relative_to(self.root).as_posix() for name in (*names, *pruned)]
-        return sorted(paths)
+        return sorted(set(paths) - self.hidden_paths)
 
     def contains(self, path: str) -> bool:
         return os.path.lexists(self.root / path)
@@ -177,7 +179,7 @@ class Directory:
         return read_file(self.root, path, max_bytes)
 
     def find_paths_containing(self, names: Iterable[str]) -> list[str]:
-        return _search_words(Git(self.root), names, "--no-index")
+        return [path for path in _search_words(Git(self.root), names, "--no-index") if path not in self.hidden_paths]
 
     def get_blob_ids(self, paths: Sequence[str]) -> dict[str, str]:
         return {}
@@ -189,8 +191,8 @@ class WorkingTree(Directory):
     Files outside a sparse checkout are read from the index.
     """
 
-    def __init__(self, git: Git) -> None:
-        super().__init__(git.directory)
+    def __init__(self, git: Git, hidden_paths: frozenset[str] = frozenset()) -> None:
+        super().__init__(git.directory, hidden_paths)
         self.git = git
         self.sparse_files = SparseFiles(git)
 
@@ -211,7 +213,7 @@ class WorkingTree(Directory):
     @cached_property
     def paths(self) -> list[str]:
         entries = self.git.read_entries("ls-files", "-z", "--cached", "--others", "--exclude-standard")
-        return sorted(set(entries) - set(self.git.read_entries("ls-files", "-z", "--deleted")))
+        return sorted(set(entries) - set(self.git.read_entries("ls-files", "-z", "--deleted")) - self.hidden_paths)
 
     def get_blob_ids(self, paths: Sequence[str]) -> dict[str, str]:
         # "H" marks a file that git compares with the working tree; "C" repeats it if it is modified.
@@ -224,12 +226,13 @@ class WorkingTree(Directory):
 
     def find_paths_containing(self, names: Iterable[str]) -> list[str]:
         names = list(names)
-        return [*_search_words(self.git, names, "--untracked"), *self.sparse_files.find_paths_containing(names)]
+        paths = [*_search_words(self.git, names, "--untracked"), *self.sparse_files.find_paths_containing(names)]
+        return [path for path in paths if path not in self.hidden_paths]
 
 
-def open_directory(root: Path) -> Directory:
+def open_directory(root: Path, hidden_paths: frozenset[str] = frozenset()) -> Directory:
     """Return the working tree at `root`, or its plain files if it is not the root of one."""
-    return WorkingTree(Git(root)) if (root / ".git").exists() else Directory(root)
+    return WorkingTree(Git(root), hidden_paths) if (root / ".git").exists() else Directory(root, hidden_paths)
 
 
 def read_file(root: Path, path: str, max_bytes: int = MAX_FILE_BYTES) -> Source:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from bot.reporters.sanitization import sanitize_log_line
-from bot.reporters.text import format_diff, format_skipped_files, format_totals
+from bot.reporters.text import format_coverage, format_diff, format_totals
 from engine.rules.registry import RULES_BY_NAME
 from engine.types.finding import Report
 
@@ -31,5 +31,5 @@ def format_report(report: Report) -> Iterator[str]:
         yield format_workflow_command(
             level, message, file=finding.path, line=finding.line, title=f"docverb {finding.rule}"
         )
-    yield from format_skipped_files(report.skipped)
+    yield from format_coverage(report)
     yield format_totals(report)

@@ -18,6 +18,8 @@ def _serialize_fix(fix: Fix | None) -> dict[str, Any] | None:
 def _serialize_finding(finding: Finding) -> dict[str, Any]:
     return {
         "rule": finding.rule,
+        "check": finding.check,
+        "source": finding.source,
         "path": finding.path,
         "line": finding.line,
         "function": replace_invalid_utf8(finding.function),
@@ -26,6 +28,11 @@ def _serialize_finding(finding: Finding) -> dict[str, Any]:
         "message": finding.message,
         "fix": _serialize_fix(finding.fix),
     }
+
+
+def _serialize_skipped(skipped: SkippedFile) -> dict[str, Any]:
+    lines = {"start_line": skipped.lines[0], "end_line": skipped.lines[1]} if skipped.lines else {}
+    return {"path": skipped.path, "reason": skipped.reason, **lines}
 
 
 def serialize_report(report: Report) -> dict[str, Any]:
@@ -38,12 +45,15 @@ def serialize_report(report: Report) -> dict[str, Any]:
             "comments": report.comment_count,
         },
         "baselined": report.baselined_count,
-        "skipped": [asdict(skipped) for skipped in report.skipped],
+        "skipped": list(map(_serialize_skipped, report.skipped)),
+        "related": [asdict(passage) | {"symbol": replace_invalid_utf8(passage.symbol)} for passage in report.related],
+        "notes": list(map(replace_invalid_utf8, report.notes)),
+        "usage": asdict(report.usage),
     }
 
 
 def serialize_summaries(summaries: Sequence[FunctionSummary], skipped: Sequence[SkippedFile]) -> dict[str, Any]:
-    return {"functions": [asdict(summary) for summary in summaries], "skipped": [asdict(entry) for entry in skipped]}
+    return {"functions": list(map(asdict, summaries)), "skipped": list(map(_serialize_skipped, skipped))}
 
 
 def format_json(value: object) -> str:

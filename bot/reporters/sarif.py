@@ -11,7 +11,7 @@ from bot import VERSION, settings
 from bot.reporters import json_format
 from bot.review import markers
 from engine.rules.registry import RULES_BY_NAME
-from engine.types.finding import Finding, Report
+from engine.types.finding import Finding, Report, SkippedFile
 
 _SCHEMA_URL = "https://json.schemastore.org/sarif-2.1.0.json"
 
@@ -42,15 +42,18 @@ def _serialize_rule(name: str, description: str) -> dict[str, Any]:
     }
 
 
+def _format_message(text: str) -> dict[str, str]:
+    # SARIF reads square brackets as links and braces as placeholders.
+    return {"text": text.translate({ord("["): "\\[", ord("]"): "\\]", ord("{"): "{{", ord("}"): "}}"})}
+
+
 def _serialize_finding(finding: Finding, line_hash: str) -> dict[str, Any]:
     start, end = finding.columns
     region = {"startLine": finding.line, "startColumn": start + 1, "endLine": finding.line, "endColumn": end + 1}
-    # SARIF reads square brackets as links and braces as placeholders.
-    message = finding.message.translate({ord("["): "\\[", ord("]"): "\\]", ord("{"): "{{", ord("}"): "}}"})
     result: dict[str, Any] = {
         "ruleId": finding.rule,
         "level": "note" if RULES_BY_NAME[finding.rule].severity == "notice" else "warning",
-        "message": {"text": message},
+        "message": _format_message(finding.message),
         "locations": [{"physicalLocation": _build_file_location(finding.path) | {"region": region}}],
         "partialFingerprints": {"docverb/v1": markers.get_finding_key(finding), "primaryLocationLineHash": line_hash},
     }
@@ -61,14 +64,17 @@ def _serialize_finding(finding: Finding, line_hash: str) -> dict[str, Any]:
     return result
 
 
+def _serialize_skipped(skipped: SkippedFile) -> dict[str, Any]:
+    region = {"region": {"startLine": skipped.lines[0], "endLine": skipped.lines[1]}} if skipped.lines else {}
+    location = {"physicalLocation": _build_file_location(skipped.path) | region}
+    return {"message": {"text": f"Skipped: {skipped.reason}"}, "locations": [location]}
+
+
 def format_report(report: Report) -> str:
     rules = [_serialize_rule(rule.name, rule.description) for rule in RULES_BY_NAME.values()]
     notifications = [
-        {
-            "message": {"text": f"Skipped: {entry.reason}"},
-            "locations": [{"physicalLocation": _build_file_location(entry.path)}],
-        }
-        for entry in report.skipped
+        *map(_serialize_skipped, report.skipped),
+        *({"message": _format_message(note)} for note in report.notes),
     ]
     run = {
         "tool": {"driver": {"name": "docverb", "version": VERSION, "rules": rules}},

@@ -12,6 +12,8 @@ _MAX_FILES_PER_DIRECTORY = 10
 
 def _get_group(skipped: SkippedFile) -> SkippedFile:
     """Return the entry for the directory that `skipped` may be merged into, or `skipped` itself."""
+    if skipped.lines:
+        return skipped
     if skipped.reason == SPARSE_REASON:
         directory = "".join(skipped.path.partition("/")[:2])
     else:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 
 from bot.reporters.sanitization import sanitize_log_line
-from engine.types.finding import Finding, Fix, FunctionSummary, Report, SkippedFile
+from engine.types.finding import Finding, Fix, FunctionSummary, Report, SkippedFile, Usage
 
 # ANSI SGR codes.
 _BOLD, _RED, _GREEN, _YELLOW = 1, 31, 32, 33
@@ -72,13 +72,36 @@ def _format_finding(finding: Finding) -> Iterator[str]:
 
 
 def format_skipped_files(skipped: Sequence[SkippedFile]) -> list[str]:
-    return [sanitize_log_line(f"Skipped {entry.path}: {entry.reason}") for entry in skipped]
+    locations = (f"{entry.path}:{entry.lines[0]}-{entry.lines[1]}" if entry.lines else entry.path for entry in skipped)
+    return [
+        sanitize_log_line(f"Skipped {location}: {entry.reason}")
+        for location, entry in zip(locations, skipped, strict=True)
+    ]
+
+
+def format_usage(usage: Usage) -> Iterator[str]:
+    if usage == Usage():
+        return
+    passages = format_count(usage.judged_passages + usage.unjudged_passages, "passage")
+    requests = f"{format_count(usage.requests, 'request')} ({usage.cached_requests} cached)"
+    tokens = f"{usage.input_tokens:,} input and {usage.output_tokens:,} output tokens"
+    yield f"The model judged {usage.judged_passages} of {passages}: {requests}, {tokens}."
+
+
+def format_coverage(report: Report) -> Iterator[str]:
+    """Yield what the run left unread, and what the model read."""
+    yield from format_skipped_files(report.skipped)
+    if report.related:
+        yield "Not checked, and related to the change:"
+    for passage in report.related:
+        yield sanitize_log_line(f"  {passage.path}:{passage.line} ({passage.symbol})")
+    yield from format_usage(report.usage)
 
 
 def format_report(report: Report) -> Iterator[str]:
     for finding in report.findings:
         yield from _format_finding(finding)
-    yield from format_skipped_files(report.skipped)
+    yield from format_coverage(report)
     if len(report.findings) > 1:
         yield from _format_rule_counts(report.findings)
     yield format_totals(report)

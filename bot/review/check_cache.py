@@ -45,7 +45,12 @@ def _deserialize_report(record: dict[str, Any]) -> Report:
     return Report(
         **counts,
         findings=tuple(map(_deserialize_finding, record["findings"])),
-        skipped=tuple(SkippedFile(**skipped) for skipped in record["skipped"]),
+        skipped=tuple(
+            SkippedFile(part["path"], part["reason"], part["lines"] and tuple(part["lines"]))
+            for part in record["skipped"]
+        ),
+        notes=tuple(record["notes"]),
+        incomplete_rules=frozenset(record["incomplete_rules"]),
     )
 
 
@@ -60,6 +65,6 @@ class CheckCache:
         return _deserialize_report(json.loads(value)) if value else None
 
     def write(self, report: Report) -> None:
-        """Store `report`, unless a component could not run, or a file changed during the check."""
-        if not report.notes and self._compute_key() == self._key:
+        """Store `report`, unless a file changed during the check."""
+        if self._compute_key() == self._key:
             self._store.write({self._key: json.dumps(asdict(report), default=sorted).encode()})

@@ -11,11 +11,13 @@ from bot.git.index_cache import IndexedRepository, scan_file
 from bot.git.snapshot import Directory, open_directory, read_file
 from bot.progress import track_progress
 from bot.review.check_cache import CheckCache
+from bot.review.service import read_sources
 from bot.settings import Settings
 from bot.system import get_cpu_count, reduce_garbage_collection
 from engine import api
 from engine.classifiers.model_store import ModelStore
 from engine.index.symbol_table import RepositoryIndex
+from engine.types.chat import Judge
 from engine.types.finding import Report, SkippedFile
 from engine.types.repository import FileWords
 from engine.types.source import UnreadableError
@@ -98,3 +100,12 @@ def check_files(snapshot: Directory, paths: Sequence[str], settings: Settings) -
     if check_cache:
         check_cache.write(report)
     return report
+
+
+def audit_files(snapshot: Directory, paths: Sequence[str], settings: Settings, judge: Judge) -> Report:
+    """Check `paths` with `judge` too. This runs in one process, and never uses the cache of `check_files`."""
+    repository = IndexedRepository(snapshot, get_repository_cache_directory(str(snapshot.root)), settings.is_excluded)
+    skipped: list[SkippedFile] = []
+    sources = read_sources(snapshot, track_progress(paths, "Reading", len(paths)), skipped)
+    report = api.check_files(sources, ModelStore(), settings.get_disabled_rules, RepositoryIndex(repository), judge)
+    return Report.merge([Report(skipped=tuple(skipped)), report])

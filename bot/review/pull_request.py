@@ -9,7 +9,9 @@ from bot import cache
 from bot.baseline import Baseline, remove_known_findings
 from bot.forges.protocol import Forge, PullRequest, RemoteRepository
 from bot.git import remote
+from bot.git.renames import RenameHistory
 from bot.git.snapshot import Commit
+from bot.models.selection import JudgeSelector
 from bot.review import markdown
 from bot.review.change_settings import select_baseline, select_settings
 from bot.review.coverage import Coverage, compute_coverage
@@ -87,10 +89,17 @@ def fetch_pull_request(
     return fetch_change(repository, base, merge_base, head, cache_directory)
 
 
-def review_change(change_context: AbstractContextManager[Change], generator: Generator) -> ReviewResult:
+def review_change(
+    change_context: AbstractContextManager[Change],
+    generator: Generator,
+    judges: JudgeSelector,
+    fail_on: frozenset[str] = frozenset(),
+) -> ReviewResult:
+    """Raises InputError if `fail_on` names a rule that needs a judge, and there is none."""
     with change_context as change:
-        report = review_revisions(change.old, change.new, change.settings, change.index_directory, generator)
-        report = remove_known_findings(report, change.baseline, change.new)
+        settings = judges.adapt_gate(change.settings, fail_on)
+        report = review_revisions(change.old, change.new, settings, change.index_directory, generator, judges)
+        report = remove_known_findings(report, change.baseline, RenameHistory(change.old, change.new))
         unread_paths = {skipped.path for skipped in report.skipped} | report.unread_old_paths
         coverage = compute_coverage(set(change.old.paths), set(change.new.paths), unread_paths, report.incomplete_rules)
     settings_error = None
@@ -98,4 +107,4 @@ def review_change(change_context: AbstractContextManager[Change], generator: Gen
         cause = markdown.format_code_spans(change.settings_error[:_MAX_SETTINGS_ERROR_LENGTH])
         settings_error = f"This change makes the settings invalid, which stops every review once it is merged: {cause}"
         report = replace(report, notes=(settings_error, *report.notes))
-    return ReviewResult(report, change.settings, change.revisions, coverage, settings_error)
+    return ReviewResult(report, settings, change.revisions, coverage, settings_error)

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from bot.git.index_cache import IndexedRepository
 from bot.git.snapshot import Commit, MissingBlobError, Snapshot, WorkingTree
-from bot.model_loading.judges import create_judge
 from bot.model_loading.lazy_generator import configure_generator
+from bot.models.selection import JudgeSelector
 from bot.progress import track_progress
 from bot.settings import CANDIDATE_PATHS, Settings
 from engine import api
@@ -30,7 +30,7 @@ def list_changed_paths(old: Commit, new: Commit | WorkingTree) -> list[str]:
     if isinstance(new, Commit):
         return old.git.read_entries("diff-tree", "-r", *options, old.revision, new.revision, "--")
     untracked = old.git.read_entries("ls-files", "-z", "--others", "--exclude-standard")
-    return sorted({*old.git.read_entries("diff", *options, old.revision, "--"), *untracked})
+    return sorted({*old.git.read_entries("diff", *options, old.revision, "--"), *untracked} - new.hidden_paths)
 
 
 def prefetch_blobs(old: Commit, new: Commit | WorkingTree, changed_paths: list[str]) -> None:
@@ -44,7 +44,7 @@ def prefetch_blobs(old: Commit, new: Commit | WorkingTree, changed_paths: list[s
     old.git.fetch_blobs(old_blobs | new.take_missing_blobs([*CANDIDATE_PATHS, *context_paths]))
 
 
-def _read_sources(snapshot: Snapshot, paths: Iterable[str], skipped: list[SkippedFile]) -> Iterator[Source]:
+def read_sources(snapshot: Snapshot, paths: Iterable[str], skipped: list[SkippedFile]) -> Iterator[Source]:
     for path in filter(snapshot.contains, paths):
         try:
             yield snapshot.read(path)
@@ -73,21 +73,28 @@ def read_changed_sources(
     paths = list(dict.fromkeys([*included_paths, *paths]))[: 2 * MAX_FILES]
     return (
         # A function that moves out of an excluded file is not new, so the old side includes those files.
-        _read_sources(old, track_progress(paths, "Reading the old files", len(paths)), old_skipped),
-        _read_sources(new, track_progress(included_paths, "Reading the new files", len(included_paths)), skipped),
+        read_sources(old, track_progress(paths, "Reading the old files", len(paths)), old_skipped),
+        read_sources(new, track_progress(included_paths, "Reading the new files", len(included_paths)), skipped),
     )
 
 
 def review_revisions(
-    old: Commit, new: Commit | WorkingTree, settings: Settings, index_directory: Path, generator: Generator
+    old: Commit,
+    new: Commit | WorkingTree,
+    settings: Settings,
+    index_directory: Path,
+    generator: Generator,
+    judges: JudgeSelector | None = None,
 ) -> Report:
+    """`index_directory` also holds the judge's replies. Without `judges`, nothing is judged."""
     skipped: list[SkippedFile] = []
     old_skipped: list[SkippedFile] = []
     with closing(old), closing(new):
         old_sources, new_sources = read_changed_sources(old, new, settings, skipped, old_skipped)
         repository = IndexedRepository(new, index_directory, settings.is_excluded)
-        generator = configure_generator(generator, settings)
-        judge = create_judge(generator)
+        generator, judge = configure_generator(generator, settings), None
+        if judges:
+            generator, judge = judges.select_generator(generator), judges.create_judge(settings, index_directory)
         report = api.review_change(
             old_sources, new_sources, repository, ModelStore(), generator, settings.get_disabled_rules, judge
         )

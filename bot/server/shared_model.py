@@ -7,11 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
 
-from bot.model_loading.judges import create_judge
 from bot.model_loading.lazy_generator import LazyGenerator
-from bot.model_loading.server_config import has_model_server
+from bot.models.selection import JudgeSelector
 from bot.server.failure import describe_error
 from bot.server.process import ProcessError, ProcessPool
+from bot.settings import Settings
 from engine.generation.protocol import Generation, ModelUnavailableError
 
 _RELOAD_DELAY_SECONDS = 600
@@ -39,9 +39,8 @@ def _generate_in_child(prompts: Sequence[str], count: int) -> list[Sequence[Gene
 class SharedModel:
     def __init__(self) -> None:
         # Raises InputError now if DOCVERB_DEVICE or the model server's configuration is not valid.
-        generator = LazyGenerator()
-        if has_model_server():
-            create_judge(generator)
+        LazyGenerator()
+        JudgeSelector().create_transport(Settings(), is_review=True)
         # One thread serves the jobs' batches in order of arrival.
         self._executor = ThreadPoolExecutor(max_workers=1)
         self._processes = ProcessPool()

@@ -9,6 +9,7 @@ from bot.forges.errors import InvalidRequestError, ReadOnlyError
 from bot.forges.github import check_run
 from bot.forges.github.client import RepositoryClient, create_client
 from bot.forges.github.forge import GitHubForge
+from bot.models.selection import JudgeSelector
 from bot.review import summarize_reply
 from bot.review.change_settings import SettingsError
 from bot.review.posting import post_review
@@ -55,7 +56,7 @@ class _Task:
 
     def _report_change(self, change_context: AbstractContextManager[Change]) -> str:
         try:
-            result = review_change(change_context, self.generator)
+            result = review_change(change_context, self.generator, JudgeSelector())
         except SettingsError as error:
             publish_check(self.job, self.forge, check_run.build_error_result(str(error)))
             return "The repository's settings are not valid."

@@ -5,12 +5,12 @@ import os
 import tempfile
 from argparse import Namespace
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import AbstractContextManager, closing
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from bot import cache, settings
+from bot import cache, gate, settings
 from bot.forges.errors import ForgeError, ReadOnlyError, RequestError
 from bot.forges.github import events
 from bot.forges.github.client import translate_api_errors
@@ -22,12 +22,13 @@ from bot.git.index_cache import IndexedRepository
 from bot.git.snapshot import Commit
 from bot.model_loading import lazy_generator
 from bot.model_loading.lazy_generator import LazyGenerator
+from bot.models.selection import JudgeSelector
 from bot.progress import log_message, track_progress
 from bot.reporters import annotations, json_format, sarif, text
 from bot.review import summarize_command, summarize_reply
 from bot.review.grouping import select_annotated
 from bot.review.posting import post_review
-from bot.review.pull_request import ReviewResult, fetch_change, fetch_pull_request, review_change
+from bot.review.pull_request import Change, ReviewResult, fetch_change, fetch_pull_request, review_change
 from bot.review.summary_markdown import render_step_summary
 from engine.errors import InputError
 from engine.generation.protocol import ModelUnavailableError
@@ -99,6 +100,11 @@ def _try_posting(post_result: Callable[[], str], fallback_description: str) -> b
     return False
 
 
+def _review_change(change_context: AbstractContextManager[Change]) -> ReviewResult:
+    generator = LazyGenerator()
+    return review_change(change_context, generator, JudgeSelector(generator))
+
+
 def _review_pull_request(
     number: int, head: str, token: str, fallback_payload: Payload | None = None
 ) -> tuple[ReviewResult, bool] | None:
@@ -113,7 +119,7 @@ def _review_pull_request(
     if pull_request.head_sha != head:
         log_message("The pull request has a newer commit, which its own run reviews.")
         return None
-    result = review_change(fetch_pull_request(forge, pull_request), LazyGenerator())
+    result = _review_change(fetch_pull_request(forge, pull_request))
     fallback_description = "the findings are in the annotations and the step summary"
     return result, _try_posting(partial(post_review, forge, result), fallback_description)
 
@@ -139,7 +145,7 @@ def _handle_event(name: str, payload: Payload, token: str) -> tuple[ReviewResult
             return _review_pull_request(run_number, head, token)
         case events.MergeGroupEvent(base, head):
             repository = decode_repository(payload.get_object("repository"), token)
-            return review_change(fetch_change(repository, base, base, head), LazyGenerator()), False
+            return _review_change(fetch_change(repository, base, base, head)), False
         case events.CommandEvent() as event:
             _answer_command(event, token)
         case events.DefaultBranchPushEvent(head):
@@ -162,6 +168,10 @@ def run(_arguments: Namespace) -> int:
     if outcome is None:
         return 0
     result, is_posted = outcome
+    if gate.JUDGE_RULE in fail_on and not JudgeSelector(LazyGenerator()).has_model(result.settings):
+        # Not an error, since the same workflow runs without the model's secrets for a fork.
+        print(annotations.format_workflow_command("warning", gate.NO_JUDGE_WARNING))
+        fail_on -= {gate.JUDGE_RULE}
     is_failing = partial(result.settings.is_failing, extra_rules=fail_on)
     if is_posted:
         print(*text.format_report(result.report), sep="\n")
@@ -178,7 +188,9 @@ def run(_arguments: Namespace) -> int:
                 "error", result.settings_error, file=settings.SETTINGS_PATH, title="docverb settings"
             )
         )
-    if any(map(is_failing, result.report.findings)):
+    if unverified_rules := gate.list_unverified_rules(result.report, result.settings, fail_on):
+        print(annotations.format_workflow_command("error", gate.describe_unverified_rules(unverified_rules)))
+    if gate.is_failing(result.report, result.settings, fail_on):
         return 1
     if result.settings_error:
         raise InputError(result.settings_error)

@@ -6,10 +6,12 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from bot.cli.arguments import add_drafting_arguments, add_fail_on_argument
+from bot.cli.arguments import add_fail_on_argument, add_model_arguments
+from bot.cli.reporting import evaluate_gate
 from bot.forges.errors import ForgeError
 from bot.forges.gitlab.job import TOKEN_VARIABLE, MergeRequestJob, read_merge_request_job
 from bot.model_loading.lazy_generator import LazyGenerator
+from bot.models.selection import JudgeSelector
 from bot.progress import log_message
 from bot.reporters import code_quality, text
 from bot.reporters.sanitization import sanitize_log_line
@@ -30,7 +32,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="the Code Quality report; default: %(default)s",
     )
     add_fail_on_argument(parser)
-    add_drafting_arguments(parser)
+    add_model_arguments(parser)
 
 
 def _write_report(path: Path, report: Report) -> None:
@@ -63,14 +65,15 @@ def run(arguments: Namespace) -> int:
     if job.ca_file:
         os.environ.setdefault("GIT_SSL_CAINFO", job.ca_file)
     change_context = fetch_change(job.repository, job.target_sha, job.merge_base_sha, job.head_sha)
-    result = review_change(change_context, LazyGenerator(arguments.device, arguments.model))
+    generator = LazyGenerator(arguments.device, arguments.model)
+    result = review_change(change_context, generator, JudgeSelector(generator), fail_on)
     report, is_failing = result.report, partial(result.settings.is_failing, extra_rules=fail_on)
     _write_report(arguments.output, replace(report, findings=select_annotated(report.findings, is_failing)))
     print(*text.format_report(report), sep="\n", flush=True)
     for note in report.notes:
         log_message(note)
     log_message(sanitize_log_line(_post_result(job, result)))
-    if any(map(is_failing, report.findings)):
+    if evaluate_gate(report, result.settings, fail_on):
         return 1
     if result.settings_error:
         raise InputError(result.settings_error)

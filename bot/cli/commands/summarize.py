@@ -7,15 +7,14 @@ from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
-from bot import cache
-from bot.cli import targets
-from bot.cli.arguments import add_drafting_arguments
-from bot.git.index_cache import IndexedRepository
+from bot.cli.arguments import add_model_arguments
+from bot.cli.targets import Targets, format_path
 from bot.model_loading.lazy_generator import LazyGenerator, configure_generator
 from bot.progress import log_message
 from bot.reporters import json_format, text
 from bot.reporters.skipped import collapse_directories
 from bot.settings import Settings
+from bot.workspace import Workspace, WorkspaceOptions
 from engine import api
 from engine.classifiers.model_store import ModelStore
 from engine.diff.line_lookup import find_innermost_function
@@ -31,7 +30,7 @@ from engine.types.symbol import Function
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("paths", nargs="+", metavar="PATH[:LINE]")
     parser.add_argument("--format", choices=("text", "json"), default="text")
-    add_drafting_arguments(parser)
+    add_model_arguments(parser)
     parser.add_argument("--composite", type=Path, metavar="DIRECTORY", help="use a composite of the papers' models")
 
 
@@ -64,32 +63,31 @@ def _load_ensemble(arguments: Namespace, settings: Settings) -> SummarizerEnsemb
 
 
 def run(arguments: Namespace) -> int:
-    project_by_root: dict[Path, targets.Project] = {}
-    functions_by_root: dict[Path, dict[Function, ParsedFile]] = defaultdict(dict)
+    targets = Targets(WorkspaceOptions())
+    functions_by_workspace: dict[Workspace, dict[Function, ParsedFile]] = defaultdict(dict)
     for argument in arguments.paths:
         target_path, line = _parse_location(argument)
-        project, paths = targets.resolve_target(target_path, project_by_root)
+        workspace, paths = targets.add_argument(target_path)
         for path in paths:
             try:
-                source = project.snapshot.read(path)
+                source = workspace.snapshot.read(path)
                 file = ParsedFile(source, extract_functions(source))
             except UnreadableError as error:
-                project.skipped.append(SkippedFile(path, str(error)))
+                targets.selections[workspace].skipped.append(SkippedFile(path, str(error)))
             else:
-                functions_by_root[project.root] |= dict.fromkeys(_select_functions(file, line, argument), file)
+                functions_by_workspace[workspace] |= dict.fromkeys(_select_functions(file, line, argument), file)
     skipped = [
-        replace(entry, path=targets.format_path(root, entry.path))
-        for root, project in project_by_root.items()
-        for entry in collapse_directories(project.skipped)
+        replace(entry, path=format_path(workspace.root, entry.path))
+        for workspace, selection in targets.selections.items()
+        for entry in collapse_directories(selection.skipped)
     ]
     summaries = []
-    for root, functions in functions_by_root.items():
-        project = project_by_root[root]
-        repository = IndexedRepository(project.snapshot, cache.get_repository_cache_directory(str(root)))
-        ensemble = _load_ensemble(arguments, project.settings)
-        project_summaries, notes = api.summarize_functions(list(functions.items()), repository, ModelStore(), ensemble)
-        summaries += [replace(summary, path=targets.format_path(root, summary.path)) for summary in project_summaries]
-        for note in (*project.settings.warnings, *notes):
+    for workspace, functions in functions_by_workspace.items():
+        repository = workspace.open_index()
+        ensemble = _load_ensemble(arguments, workspace.settings)
+        new_summaries, notes = api.summarize_functions(list(functions.items()), repository, ModelStore(), ensemble)
+        summaries += [replace(summary, path=format_path(workspace.root, summary.path)) for summary in new_summaries]
+        for note in (*workspace.settings.warnings, *notes):
             log_message(note)
     if arguments.format == "json":
         print(json_format.format_json(json_format.serialize_summaries(summaries, skipped)))

@@ -5,10 +5,10 @@ import os
 
 import pytest
 
-from bot.cli.commands.check import check_files
 from bot.fixing import file_writer
 from bot.fixing.apply import apply_fixes
 from bot.git.snapshot import Directory
+from bot.review.checking import check_files
 from bot.settings import Settings
 from engine.errors import InputError
 from tests.support.cli import run_docverb

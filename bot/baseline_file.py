@@ -1,12 +1,11 @@
 """Locate, read and write the baseline that `--baseline` or the `baseline` setting names."""
 
-from argparse import Namespace
 from dataclasses import dataclass
 from pathlib import Path
 
-from bot.baseline import Baseline, format_baseline, read_baseline
+from bot.baseline import Baseline, format_baseline, read_base_baseline, read_baseline
 from bot.fixing.file_writer import overwrite_file
-from bot.git.snapshot import Directory
+from bot.git.snapshot import Commit, Directory, WorkingTree
 from bot.progress import log_message
 from bot.reporters.text import format_count
 from bot.settings import Settings
@@ -15,7 +14,7 @@ from engine.errors import InputError
 
 @dataclass(frozen=True)
 class BaselineFile:
-    # The project, if the file is in it; otherwise the file's own directory.
+    # The workspace, if the file is in it; otherwise the file's own directory.
     snapshot: Directory
     path: str
 
@@ -23,6 +22,14 @@ class BaselineFile:
         if may_be_absent and not self.snapshot.contains(self.path):
             return Baseline()
         return read_baseline(self.snapshot, self.path)
+
+    def read_for_change(self, old: Commit, new: Commit | WorkingTree) -> Baseline:
+        """Return the baseline at `old`, unless the file is outside the repository or has an uncommitted edit."""
+        if not isinstance(self.snapshot, WorkingTree):
+            return self.read()
+        if isinstance(new, WorkingTree) and old.git.run("status", "--porcelain", "--ignored", "-uall", "--", self.path):
+            return self.read()
+        return read_base_baseline(old, new, self.path)
 
     def write(self, baseline: Baseline) -> None:
         file, data = self.snapshot.root / self.path, format_baseline(baseline)
@@ -39,15 +46,11 @@ class BaselineFile:
         log_message(f"Recorded {format_count(baseline.total(), 'finding')} in the baseline.")
 
 
-def find_baseline_file(project: Directory, settings: Settings, arguments: Namespace) -> BaselineFile | None:
-    """`--baseline` is relative to the working directory, and the setting to the root of `project`."""
-    if arguments.baseline:
-        file = Path(arguments.baseline).resolve()
-        if file.is_relative_to(project.root):
-            return BaselineFile(project, file.relative_to(project.root).as_posix())
-        return BaselineFile(Directory(file.parent), file.name)
-    if settings.baseline:
-        return BaselineFile(project, settings.baseline)
-    if arguments.update_baseline:
-        raise InputError("--update-baseline needs --baseline FILE, or the setting `baseline`")
-    return None
+def find_baseline_file(snapshot: Directory, settings: Settings, path: Path | None) -> BaselineFile | None:
+    """`path` is relative to the working directory, and replaces the setting, which is relative to `snapshot`."""
+    if path is None:
+        return BaselineFile(snapshot, settings.baseline) if settings.baseline else None
+    file = path.resolve()
+    if file.is_relative_to(snapshot.root):
+        return BaselineFile(snapshot, file.relative_to(snapshot.root).as_posix())
+    return BaselineFile(Directory(file.parent), file.name)
