@@ -14,9 +14,14 @@ from engine.drafting.context import infer_function_style, load_nearby_functions
 from engine.generation.protocol import Generator
 from engine.index.memory_repository import MemoryRepository
 from engine.index.symbol_table import RepositoryIndex
+from engine.judging.audit import audit_files
+from engine.judging.judgment import Judgment
+from engine.judging.kinds import WRONG_CLAIM
+from engine.judging.review import judge_change
 from engine.parsing.files import parse_files
 from engine.pipeline.change_scope import list_change_contexts, list_old_contexts, mark_existing_mistakes
 from engine.pipeline.collection import DisabledRules, collect_candidates, select_enabled
+from engine.pipeline.deduplication import merge_claims
 from engine.pipeline.drafts import add_drafts
 from engine.pipeline.formatting import create_findings
 from engine.pipeline.verification import verify_fixes
@@ -56,19 +61,22 @@ def _build_report(
     skipped: Sequence[SkippedFile],
     counted_symbols: Sequence[Symbol],
     environment: RuleEnvironment,
+    judgment: Judgment,
 ) -> Report:
     coverage = environment.coverage
     functions = [symbol for symbol in counted_symbols if isinstance(symbol, Function) and symbol.is_reviewable]
     unread_parts = (part for file in files for part in file.unread_parts)
     return Report(
-        findings=_finish_candidates(candidates, files, environment),
+        findings=_finish_candidates(merge_claims(candidates, judgment.candidates), files, environment),
         file_count=len(files),
         function_count=len(functions),
         documented_count=sum(function.doc is not None for function in functions),
         comment_count=sum(bool(symbol.doc and not is_oversized(symbol.doc)) for symbol in counted_symbols),
-        skipped=tuple(dict.fromkeys([*skipped, *unread_parts, *coverage.unread])),
-        notes=coverage.notes,
-        incomplete_rules=coverage.incomplete_rules,
+        skipped=tuple(dict.fromkeys([*skipped, *unread_parts, *coverage.unread, *judgment.skipped])),
+        notes=(*coverage.notes, *judgment.notes),
+        incomplete_rules=coverage.incomplete_rules.union(() if judgment.is_complete else [WRONG_CLAIM.rule]),
+        related=judgment.related,
+        usage=judgment.usage,
     )
 
 
@@ -92,7 +100,8 @@ def check_files(
     candidates = list(chain.from_iterable(collect_candidates(contexts)))
     candidates = [replace(candidate, introduced=False) for candidate in select_enabled(candidates, get_disabled_rules)]
     symbols = [symbol for file in files for symbol in file.symbols]
-    return _build_report(candidates, files, skipped, symbols, environment)
+    judgment = audit_files(files, index, judge, get_disabled_rules) if judge else Judgment()
+    return _build_report(candidates, files, skipped, symbols, environment, judgment)
 
 
 def _collect_change_candidates(
@@ -126,9 +135,10 @@ def review_change(
     environment = RuleEnvironment(models, RepositoryIndex(repository, comparison.files), comparison)
     contexts = list_change_contexts(comparison, environment)
     candidates = _collect_change_candidates(contexts, environment, get_disabled_rules)
+    judgment = judge_change(comparison, environment.index, judge, get_disabled_rules)
     candidates = add_drafts(select_enabled(candidates, get_disabled_rules), environment, generator)
     symbols = [change.symbol for change in comparison.symbol_changes if change.status in ("added", "changed")]
-    report = _build_report(candidates, comparison.files, comparison.skipped, symbols, environment)
+    report = _build_report(candidates, comparison.files, comparison.skipped, symbols, environment, judgment)
     return replace(report, unread_old_paths=comparison.unparsed_old_paths)
 
 

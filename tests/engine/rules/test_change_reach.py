@@ -6,6 +6,7 @@ from engine import api
 from engine.classifiers.model_store import ModelStore
 from engine.fixes import apply_fixes
 from engine.index.memory_repository import MemoryRepository
+from engine.judging.review import NO_JUDGE_NOTE
 from engine.rules import impact
 from engine.rules.stale_name import mentions
 from engine.types.finding import Cause
@@ -290,7 +291,14 @@ def test_change_without_removed_name_or_changed_value_does_not_load_index():
 
     old = 'def add(a, b):\n    """Add the numbers."""\n    return a + b\n'
     new = old.replace("a + b", "b + a") + "\nLIMIT = 3\n"
-    assert review({"a.py": old}, {"a.py": new}, {"a.md": "`add`"}, UnindexedRepository).findings == ()
+    old_source, new_source = Source("a.py", old.encode()), Source("a.py", new.encode())
+    repository = UnindexedRepository([new_source, Source("a.md", b"`add`")])
+    # Retrieval for `wrong-claim` always reads the index.
+    disabled_rules = frozenset(["missing-doc", "wrong-claim"])
+    report = api.review_change(
+        [old_source], [new_source], repository, ModelStore(), UnavailableGenerator(), disabled_rules
+    )
+    assert report.findings == ()
 
 
 @pytest.mark.parametrize(("module", "limit"), [(mentions, "MAX_MENTIONS"), (impact, "MAX_PARSED_FILES")])
@@ -298,7 +306,9 @@ def test_reached_limit_is_reported(monkeypatch, module, limit):
     monkeypatch.setattr(module, limit, 2)
     pages = {f"{number}.md": "See `OLD_SIZE`." for number in range(4)}
     report = review({"a.py": "OLD_SIZE = 1"}, {"a.py": ""}, pages)
-    assert (len(report.findings), report.incomplete_rules, len(report.notes)) == (2, {"stale-name"}, 1)
+    # Without a judge, `wrong-claim` is incomplete too, and has its own note.
+    assert (len(report.findings), report.incomplete_rules) == (2, {"stale-name", "wrong-claim"})
+    assert len(set(report.notes) - {NO_JUDGE_NOTE}) == 1
 
 
 def test_type_renamed_in_one_file_does_not_move_a_namesake_s_members():

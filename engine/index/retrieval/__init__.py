@@ -1,0 +1,1 @@
+"""Find the passages that describe changed code, and the code that a passage describes."""

@@ -1,0 +1,164 @@
+"""Find the code that passages describe: the declarations that they name, and those that their own code relies on."""
+
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from posixpath import commonprefix
+
+from engine.comments.parsed_doc import parse_doc
+from engine.index.proximity import get_file_stem, get_language_family
+from engine.index.retrieval.code_lines import CodeLine, get_code_lines, get_signature_lines, list_code_lines
+from engine.index.retrieval.passages import Passage
+from engine.index.retrieval.visibility import is_visible_path, load_visible_file
+from engine.index.symbol_table import RepositoryIndex
+from engine.patterns import compile_lazily
+from engine.text.tokenization import CODE_NAME, IDENTIFIER
+from engine.types.parsed_file import ParsedFile
+from engine.types.symbol import Field, Function, Symbol, Type
+
+_MAX_FUNCTION_LINES = 60
+_MAX_TYPE_LINES = 30
+_MAX_DECLARATIONS_PER_NAME = 2
+# A name in the code of more files than this is too common to look up by its uses.
+_MAX_USING_FILES = 60
+_MAX_PARSED_FILES = 6
+_MAX_USES_PER_NAME = 3
+_USE_CONTEXT_LINES = 5
+_MIN_NAME_LENGTH = 3
+_CALLED_OR_CONSTANT = compile_lazily(r"\b[^\W\d]\w*+(?=\()|\b[A-Z]++_[A-Z\d_]+\b")
+
+# A name's priority, by where it occurs.
+_IMPLEMENTED_WEIGHT = 3.0
+_NAMED_WEIGHT = 2.0
+_CALLED_WEIGHT = 1.0
+
+
+def _list_members(symbol: Symbol, file: ParsedFile) -> list[Symbol]:
+    scope = (*symbol.scope, symbol.name)
+    return [member for member in file.get_view(_index_members).get(scope, ()) if member.kind != "inline"]
+
+
+def _index_members(file: ParsedFile) -> dict[tuple[str, ...], list[Symbol]]:
+    members_by_scope: dict[tuple[str, ...], list[Symbol]] = {}
+    for symbol in file.symbols:
+        members_by_scope.setdefault(symbol.scope, []).append(symbol)
+    return members_by_scope
+
+
+def extract_definition(symbol: Symbol, file: ParsedFile) -> list[CodeLine]:
+    """Return the code of `symbol`, truncated. A long type is reduced to its members' signatures."""
+    lines = get_code_lines(file, symbol.start_line, symbol.end_line)
+    if not isinstance(symbol, Type) or len(lines) <= _MAX_FUNCTION_LINES:
+        return lines[:_MAX_FUNCTION_LINES]
+    members = [symbol, *(member for member in _list_members(symbol, file) if member.public or member.kind == "field")]
+    return [line for member in members[:_MAX_TYPE_LINES] for line in get_signature_lines(member, file)]
+
+
+def _extract_names(passage: Passage) -> list[str]:
+    """Return the words of `passage` and of its heading that are written as code, with their qualifiers."""
+    references = parse_doc(passage.symbol).references
+    start, end = (
+        bisect_left(references, x, key=lambda reference: reference.start) for x in (passage.start, passage.end)
+    )
+    names = [name for reference in references[start:end] for name in (reference.name, *reference.qualifiers[-1:])]
+    return [*filter(str.isidentifier, names), *CODE_NAME.findall(" ".join(passage.headings[-1:]))]
+
+
+def _is_declaration_only(symbol: Symbol) -> bool:
+    return isinstance(symbol, Field) or (isinstance(symbol, Function) and not symbol.body)
+
+
+def _weigh_names(passages: Sequence[Passage]) -> dict[str, tuple[float, Passage]]:
+    """Return each name's priority, and the first passage that needs it."""
+    weights: dict[str, float] = Counter()
+    first_passages: dict[str, Passage] = {}
+    for passage in passages:
+        symbol = passage.symbol
+        parameters = {parameter.name for parameter in symbol.parameters} if isinstance(symbol, Function) else set()
+        own_weights = dict.fromkeys(_extract_names(passage), _NAMED_WEIGHT)
+        if isinstance(symbol, Function):
+            own_weights = dict.fromkeys(_CALLED_OR_CONSTANT.findall(symbol.body), _CALLED_WEIGHT) | own_weights
+        if _is_declaration_only(symbol):
+            own_weights[symbol.name] = _IMPLEMENTED_WEIGHT if isinstance(symbol, Function) else _NAMED_WEIGHT
+        for name, weight in own_weights.items():
+            if len(name) >= _MIN_NAME_LENGTH and name not in parameters:
+                # A repetition only breaks ties.
+                weights[name] = max(weights[name], weight) + 0.01
+                first_passages.setdefault(name, passage)
+    return {name: (weights[name], passage) for name, passage in first_passages.items()}
+
+
+def _index_uses(file: ParsedFile) -> dict[str, list[CodeLine]]:
+    """Return the lines of functions and fields that contain each identifier."""
+    symbols = (symbol for symbol in file.symbols if isinstance(symbol, Function | Field) and not symbol.test)
+    numbers = {number for symbol in symbols for number in range(symbol.start_line, symbol.end_line + 1)}
+    lines_by_name: dict[str, list[CodeLine]] = {}
+    for line in file.get_view(list_code_lines):
+        for name in set(IDENTIFIER.findall(line.text)) if line.number in numbers else ():
+            lines_by_name.setdefault(name, []).append(line)
+    return lines_by_name
+
+
+class DefinitionSearch:
+    def __init__(self, index: RepositoryIndex) -> None:
+        self._index = index
+
+    def _load_using_files(self, name: str, passage: Passage) -> list[ParsedFile]:
+        """Return the nearest files whose code has `name`. There are none if it is common."""
+        family = get_language_family(passage.path)
+        paths = [
+            path
+            for path in islice(self._index.find_code_paths(name), 10 * _MAX_USING_FILES)
+            if get_language_family(path) and family in ("", get_language_family(path))
+            if is_visible_path(path, self._index)
+        ]
+        if len(paths) > _MAX_USING_FILES:
+            return []
+        paths.sort(key=lambda path: (-len(commonprefix([path, passage.path])), path))
+        return list(filter(None, (load_visible_file(path, self._index) for path in paths[:_MAX_PARSED_FILES])))
+
+    def _find_declarations(self, name: str, passage: Passage) -> list[tuple[Symbol, ParsedFile]]:
+        """Return the declarations that `name` most likely means in `passage`."""
+        files = [passage.file]
+        own_symbols = passage.file.symbols_by_name.get(name, [])
+        if all(isinstance(symbol, Function) and not symbol.body for symbol in own_symbols):
+            paths = dict.fromkeys(symbol.path for symbol in self._index.find_symbols(name, passage.path))
+            files += filter(None, (load_visible_file(path, self._index) for path in paths))
+            files += self._load_using_files(name, passage) if own_symbols else []
+        words = set(IDENTIFIER.findall(" ".join([passage.text, *passage.headings, passage.symbol.code])))
+        words.update(passage.symbol.scope)
+
+        def get_rank(pair: tuple[Symbol, ParsedFile]) -> tuple[bool, bool, int, str, int]:
+            symbol = pair[0]
+            is_owner_named = not words.isdisjoint(symbol.scope[-1:] or [get_file_stem(symbol.path)])
+            distance = -len(commonprefix([symbol.path, passage.path]))
+            is_prototype = isinstance(symbol, Function) and not symbol.body
+            return is_prototype, not is_owner_named, distance, symbol.path, symbol.line
+
+        pairs = {s: file for file in files for s in file.symbols_by_name.get(name, ()) if s.kind != "module"}
+        ranked = sorted(((symbol, file) for symbol, file in pairs.items() if not symbol.test), key=get_rank)
+        return ranked[:_MAX_DECLARATIONS_PER_NAME]
+
+    def _find_uses(self, name: str, passage: Passage) -> Iterator[list[CodeLine]]:
+        for file in self._load_using_files(name, passage):
+            declared_lines = {symbol.line for symbol in file.symbols_by_name.get(name, ())}
+            lines, last_index = file.get_view(list_code_lines), -1
+            for line in file.get_view(_index_uses).get(name, ()):
+                if line.number not in declared_lines and line.index > last_index:
+                    last_index = line.index + _USE_CONTEXT_LINES
+                    yield lines[max(line.index - _USE_CONTEXT_LINES, 0) : last_index + 1]
+
+    def find_excerpts(self, passages: Sequence[Passage], max_name_count: int) -> Iterator[list[CodeLine]]:
+        """Yield excerpts of the code that `passages` describe, most needed first. Names are looked up lazily."""
+        names = sorted(_weigh_names(passages).items(), key=lambda item: -item[1][0])[:max_name_count]
+        valued_names = []
+        for name, (weight, passage) in names:
+            declarations = self._find_declarations(name, passage)
+            yield from (extract_definition(symbol, file) for symbol, file in declarations)
+            # Only its uses tell what a field, an option or an unimplemented method does.
+            if weight >= _NAMED_WEIGHT and all(_is_declaration_only(symbol) for symbol, _ in declarations):
+                if declarations or CODE_NAME.fullmatch(name):
+                    valued_names.append((name, passage))
+        for name, passage in valued_names:
+            yield from islice(self._find_uses(name, passage), _MAX_USES_PER_NAME)

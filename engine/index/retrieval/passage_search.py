@@ -1,0 +1,135 @@
+"""Rank the passages of a few files against a query, by BM25 and by their symbols' relation to the changed one."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from heapq import nlargest
+from math import log
+
+from engine.index.proximity import get_file_stem
+from engine.index.retrieval.file_search import FileSearch, round_count
+from engine.index.retrieval.passages import Passage, list_passages
+from engine.index.retrieval.terms import extract_terms
+from engine.types.parsed_file import ParsedFile
+from engine.types.symbol import Function
+
+_SATURATION = 1.2
+_LENGTH_NORMALIZATION = 0.4
+_MEAN_TERM_COUNT = 25
+# The bytes of distinct words that a passage adds to the word index.
+_INDEX_BYTES_PER_PASSAGE = 60
+_SAME_FILE_FACTOR = 1.3
+# The second hop adds this many terms, from this many passages.
+_HOP_TERM_COUNT = 25
+_HOP_PASSAGE_COUNT = 5
+_HOP_WEIGHT = 0.6
+# Shares of the best score, for a caller's comment and for that of a declaration with the same name.
+_CALLER_BONUS = 0.3
+_SAME_NAME_BONUS = 0.4
+# The share of a score that passes to the adjacent passages of a section or comment.
+_NEIGHBOR_SHARE = 0.3
+
+
+@dataclass(frozen=True)
+class Query:
+    path: str
+    # The changed symbol's name; empty if it has none.
+    name: str
+    weights: Mapping[str, float]
+    # The names whose uses and declarations relate a file to the change.
+    identifiers: frozenset[str]
+
+
+class _FileTerms:
+    def __init__(self, file: ParsedFile) -> None:
+        self.passages = file.get_view(list_passages)
+        self.counts: dict[Passage, Counter[str]] = {}
+        self.postings: dict[str, list[Passage]] = defaultdict(list)
+        for passage in self.passages:
+            context = " ".join([get_file_stem(passage.path), *passage.headings[-3:], passage.symbol.qualified_name])
+            self.counts[passage] = Counter([*extract_terms(passage.text), *dict.fromkeys(extract_terms(context))])
+            for term in self.counts[passage]:
+                self.postings[term].append(passage)
+
+
+def _get_term_counts(passage: Passage) -> Counter[str]:
+    return passage.file.get_view(_FileTerms).counts[passage]
+
+
+def _is_same_section(passage: Passage, other: Passage) -> bool:
+    return passage.headings == other.headings if passage.symbol.kind == "page" else passage.doc == other.doc
+
+
+class PassageSearch:
+    def __init__(self, files: Sequence[ParsedFile], file_search: FileSearch) -> None:
+        self._files = [file.get_view(_FileTerms) for file in files]
+        self._paths = {file.source.path for file in files}
+        self._file_search = file_search
+        self._scores_by_term: dict[str, list[tuple[Passage, float]]] = {}
+        self._passages = [passage for file in self._files for passage in file.passages]
+        self._length_penalties = {
+            passage: _SATURATION * (1 + _LENGTH_NORMALIZATION * (counts.total() / _MEAN_TERM_COUNT - 1))
+            for file in self._files
+            for passage, counts in file.counts.items()
+        }
+
+    def _compute_idf(self, term: str) -> float:
+        """Estimate the inverse frequency of `term` in all passages. A file that is not loaded counts as one."""
+        paths = self._file_search.paths_by_term.get(term, set())
+        count = sum(len(file.postings.get(term, ())) for file in self._files) + len(paths) - len(self._paths & paths)
+        total = max(self._file_search.documentation_size / _INDEX_BYTES_PER_PASSAGE, round_count(len(self._passages)))
+        return log(1 + total / round_count(count + 1))
+
+    def _score_term(self, term: str) -> list[tuple[Passage, float]]:
+        if term not in self._scores_by_term:
+            idf = self._compute_idf(term)
+            counts = ((p, file.counts[p][term]) for file in self._files for p in file.postings.get(term, ()))
+            self._scores_by_term[term] = [(p, idf * n / (n + self._length_penalties[p])) for p, n in counts]
+        return self._scores_by_term[term]
+
+    def _score_terms(self, weights: Mapping[str, float]) -> dict[Passage, float]:
+        scores: dict[Passage, float] = defaultdict(float)
+        for term, weight in sorted(weights.items()):
+            for passage, score in self._score_term(term):
+                scores[passage] += weight * score
+        return scores
+
+    def _score_second_hop(self, scores: Mapping[Passage, float]) -> dict[Passage, float]:
+        """Score the passages by their similarity to the best ones, which finds copies that name no code."""
+        weights: dict[str, float] = defaultdict(float)
+        for passage in nlargest(_HOP_PASSAGE_COUNT, (p for p in scores if not p.is_code_block), key=scores.__getitem__):
+            for term in _get_term_counts(passage):
+                weights[term] += scores[passage]
+        terms = nlargest(_HOP_TERM_COUNT, sorted(weights), key=lambda term: weights[term] * self._compute_idf(term))
+        return self._score_terms({term: weights[term] for term in terms})
+
+    def _compute_bonus(self, passage: Passage, query: Query) -> float:
+        symbol = passage.symbol
+        if symbol.name == query.name:
+            return _SAME_NAME_BONUS
+        return _CALLER_BONUS if isinstance(symbol, Function) and f"{query.name}(" in symbol.own_body else 0
+
+    def score_passages(self, query: Query) -> dict[Passage, float]:
+        """Return the matching passages in file and line order, with scores that are relative to the best one."""
+        scores = self._score_terms(query.weights)
+        for passage in scores:
+            scores[passage] *= _SAME_FILE_FACTOR if passage.path == query.path else 1
+        hop_scores = self._score_second_hop(scores)
+        best, best_hop = max(scores.values(), default=1), max(hop_scores.values(), default=1)
+        has_relations = bool(query.name) and self._file_search.is_rare_identifier(query.name)
+        totals = [
+            scores.get(passage, 0) / best
+            + _HOP_WEIGHT * hop_scores.get(passage, 0) / best_hop
+            + (self._compute_bonus(passage, query) if has_relations else 0)
+            for passage in self._passages
+        ]
+        neighbor_scores = [0.0] * len(totals)
+        for index, (passage, following) in enumerate(zip(self._passages, self._passages[1:], strict=False)):
+            if passage.file is following.file and _is_same_section(passage, following):
+                neighbor_scores[index] = max(neighbor_scores[index], totals[index + 1])
+                neighbor_scores[index + 1] = totals[index]
+        return {
+            passage: max(total, total + _NEIGHBOR_SHARE * (neighbor_score - total))
+            for passage, total, neighbor_score in zip(self._passages, totals, neighbor_scores, strict=True)
+            if total or neighbor_score
+        }

@@ -1,0 +1,53 @@
+"""Choose the code that accompanies passages in a request."""
+
+from collections.abc import Iterable, Sequence
+
+from engine.index.retrieval.code_lines import CodeLine, get_code_lines, get_signature_lines
+from engine.index.retrieval.definitions import DefinitionSearch, extract_definition
+from engine.index.retrieval.passages import Passage
+from engine.index.symbol_table import RepositoryIndex
+from engine.judging.requests import measure_code
+
+_INLINE_CONTEXT_LINES = 10
+# A name is looked up for each this many characters that its definition may take.
+_LENGTH_PER_NAME = 100
+
+
+def get_declaration_line(passage: Passage) -> list[CodeLine]:
+    """Return the one line of code that tells what `passage` is attached to."""
+    symbol = passage.symbol
+    if symbol.kind == "page":
+        return []
+    if symbol.kind == "inline":
+        return get_code_lines(passage.file, symbol.start_line, symbol.end_line)[:1]
+    return get_signature_lines(symbol, passage.file)[:1]
+
+
+def get_attached_code(passage: Passage) -> list[CodeLine]:
+    """Return the declaration that `passage` documents, or the code around an inline comment."""
+    symbol = passage.symbol
+    if symbol.kind == "page":
+        return []
+    if symbol.kind in ("inline", "module"):
+        first_line, last_line = passage.line - _INLINE_CONTEXT_LINES, passage.end_line + 2 * _INLINE_CONTEXT_LINES
+        return get_code_lines(passage.file, first_line, last_line)
+    return extract_definition(symbol, passage.file)
+
+
+def find_definitions(
+    passages: Sequence[Passage], shown_code: Iterable[CodeLine], index: RepositoryIndex, max_length: int
+) -> list[CodeLine]:
+    """Return up to `max_length` characters of the code that `passages` describe, other than `shown_code`."""
+    shown = {(line.path, line.number) for line in shown_code if line.status != "removed"}
+    definitions = []
+    for excerpt in DefinitionSearch(index).find_excerpts(passages, max_length // _LENGTH_PER_NAME):
+        lines = [line for line in excerpt if (line.path, line.number) not in shown]
+        # The lines of another file come with its label.
+        length = measure_code(lines) + (len(lines[0].path) + 10 if lines else 0)
+        if length <= max_length:
+            definitions += lines
+            shown.update((line.path, line.number) for line in lines)
+            max_length -= length
+        if max_length < _LENGTH_PER_NAME:
+            break
+    return definitions

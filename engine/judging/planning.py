@@ -1,0 +1,133 @@
+"""Build the requests of a review, within a token budget."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from engine.diff.comparison import Comparison
+from engine.index.retrieval.code_lines import CodeLine
+from engine.index.retrieval.passages import Passage, list_passages
+from engine.index.symbol_table import RepositoryIndex
+from engine.judging.excerpts import find_definitions, get_attached_code, get_declaration_line
+from engine.judging.hunks import Hunk
+from engine.judging.partition import Part, partition_change
+from engine.judging.requests import JudgeRequest, build_request, measure_code, measure_passage
+from engine.judging.selection import OWN_SCORE, Selection
+from engine.types.finding import Cause
+
+# The characters of retrieved passages in a request: for its first edit of existing code, for each other one, in all,
+# and if it only adds symbols.
+_FIRST_EDIT_LENGTH = 20_000
+_OTHER_EDIT_LENGTH = 3_000
+_MAX_RETRIEVED_LENGTH = 32_000
+_ADDITION_LENGTH = 3_000
+# The characters of definitions in a request: at least, for each character of new text, and at most.
+_MIN_DEFINITION_LENGTH = 5_000
+_DEFINITION_RATIO = 3
+_MAX_DEFINITION_LENGTH = 16_000
+# A new symbol's passages rank as if they were this many times further down.
+_ADDITION_RANK_FACTOR = 4
+# Tried in order until the requests fit the budget: whether unrelated files share requests, and the share of the
+# lengths above. Fixed steps keep the requests unchanged when a later push adds a little to the change.
+_STEPS = ((False, 1.0), (False, 0.6), (True, 1.0), (True, 0.6), (True, 0.3), (True, 0.15))
+
+
+@dataclass(frozen=True)
+class Plan:
+    # In order of priority.
+    requests: Sequence[JudgeRequest]
+    # The passages that a larger budget would add.
+    unread_count: int
+
+
+class ReviewPlanner:
+    def __init__(self, selection: Selection, comparison: Comparison, index: RepositoryIndex) -> None:
+        self._selection = selection
+        self._comparison = comparison
+        self._index = index
+
+    @cached_property
+    def _new_lines(self) -> frozenset[tuple[str, int]]:
+        """The lines of the new passages that were not in their file, or that document a new symbol."""
+        old_texts = {
+            (path, passage.symbol.name, text.strip())
+            for path, file in self._comparison.old_files.items()
+            for passage in file.get_view(list_passages)
+            for text in passage.text.split("\n")
+        }
+        return frozenset(
+            (passage.path, number)
+            for passage in self._selection.new_passages
+            for number, text in enumerate(passage.text.split("\n"), passage.line)
+            if (passage.path, passage.symbol.name, text.strip()) not in old_texts
+        )
+
+    def _retrieve_passages(self, part: Part, share: float) -> dict[Passage, Hunk]:
+        """Return the passages for `part`, each with the hunk that ranks it highest. Hunks take turns."""
+        edit_count = sum(not hunk.is_new_symbol and not hunk.is_import for hunk in part.hunks)
+        length = _FIRST_EDIT_LENGTH + _OTHER_EDIT_LENGTH * (edit_count - 1) if edit_count else _ADDITION_LENGTH
+        remaining = share * min(length, _MAX_RETRIEVED_LENGTH)
+        entries = [
+            (
+                0 if score == OWN_SCORE else (rank + 1) * (_ADDITION_RANK_FACTOR if hunk.is_new_symbol else 1),
+                passage,
+                hunk,
+            )
+            for hunk in part.hunks
+            for rank, (passage, score) in enumerate(self._selection.rankings.get(hunk, {}).items())
+        ]
+        retrieved: dict[Passage, Hunk] = {}
+        paths = set()
+        for rank, passage, hunk in sorted(entries, key=lambda entry: entry[0]):
+            if passage in retrieved:
+                continue
+            remaining -= measure_passage(passage) + measure_code(get_declaration_line(passage))
+            remaining -= 0 if passage.path in paths else len(passage.path)
+            if remaining < 0 and (rank or remaining < -_MAX_RETRIEVED_LENGTH * share):
+                break
+            retrieved[passage] = hunk
+            paths.add(passage.path)
+        return retrieved
+
+    def _find_described_code(self, part: Part, share: float) -> list[CodeLine]:
+        """Return the code that the new passages of `part` are attached to, and the definitions that they need."""
+        attached = [line for passage in part.new_passages for line in get_attached_code(passage)]
+        length = _MIN_DEFINITION_LENGTH + _DEFINITION_RATIO * sum(map(measure_passage, part.new_passages))
+        shown = [*attached, *(line for hunk in part.hunks for line in hunk.lines)]
+        max_length = int(share * min(length, _MAX_DEFINITION_LENGTH))
+        return attached + find_definitions(part.new_passages, shown, self._index, max_length)
+
+    def _build_request(self, part: Part, share: float) -> JudgeRequest | None:
+        retrieved = self._retrieve_passages(part, share)
+        code = [line for hunk in part.hunks for line in hunk.lines]
+        code += self._find_described_code(part, share)
+        if not code or not (retrieved or part.new_passages):
+            return None
+        code += [line for passage in retrieved for line in get_declaration_line(passage)]
+        causes: dict[CodeLine | Passage, Cause] = {passage: hunk.cause for passage, hunk in retrieved.items()}
+        causes |= {line: hunk.cause for hunk in part.hunks for line in hunk.changed_lines}
+        return build_request([*part.new_passages, *retrieved], code, self._new_lines, causes)
+
+    def _fill_budget(self, parts: Iterable[Part], share: float, token_budget: int) -> tuple[list[JudgeRequest], bool]:
+        """Return the requests of the first `parts` that fit `token_budget`, and whether those are all."""
+        requests = []
+        for part in parts:
+            if request := self._build_request(part, share):
+                token_budget -= request.chat.estimated_tokens
+                if token_budget < 0:
+                    return requests, False
+                requests.append(request)
+        return requests, True
+
+    def plan_requests(self, token_budget: int) -> Plan:
+        hunks, new_passages = self._selection.hunks, self._selection.new_passages
+        partitions = {flag: partition_change(hunks, new_passages, is_merged=flag) for flag in (False, True)}
+        for step, (is_merged, share) in enumerate(_STEPS):
+            requests, is_complete = self._fill_budget(partitions[is_merged], share, token_budget)
+            if is_complete and step == 0:
+                return Plan(requests, 0)
+            if is_complete:
+                break
+        selected = {passage for part in partitions[is_merged] for passage in self._retrieve_passages(part, 1)}
+        selected.update(() if is_complete else new_passages)
+        return Plan(requests, len(selected.difference(*(request.passages for request in requests))))

@@ -1,0 +1,157 @@
+"""Select the passages that a change may make false: those that describe its code, and those that it writes."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from dataclasses import dataclass
+from heapq import nlargest
+from itertools import islice
+
+from engine.diff.comparison import Comparison
+from engine.index.proximity import get_file_stem
+from engine.index.retrieval.file_search import FileSearch
+from engine.index.retrieval.passage_search import PassageSearch, Query
+from engine.index.retrieval.passages import Passage, list_passages
+from engine.index.retrieval.terms import extract_terms
+from engine.index.retrieval.visibility import is_visible_path, load_visible_file
+from engine.index.symbol_table import RepositoryIndex
+from engine.judging.hunks import Hunk, list_hunks
+from engine.judging.kinds import WRONG_CLAIM
+from engine.text.tokenization import CODE_NAME
+from engine.types.finding import SkippedFile
+
+DisabledRules = Callable[[str], Set[str]]
+
+MAX_SEARCHED_HUNKS = 150
+_MAX_QUERY_TERMS = 80
+_MAX_RANKED_PASSAGES = 250
+# Files are loaded for each changed file up to the first count, and for the whole change up to the second.
+_FILES_PER_CHANGED_FILE = 30
+_MAX_LOADED_FILES = 300
+_MIN_SCORE = 0.3
+# The score of a changed symbol's own comments, which exceeds that of any other passage.
+OWN_SCORE = 3.0
+
+
+@dataclass(frozen=True)
+class Selection:
+    hunks: Sequence[Hunk]
+    # For each hunk that was searched, the passages that may describe it with their scores, best first.
+    rankings: Mapping[Hunk, Mapping[Passage, float]]
+    # The passages that the change adds or edits.
+    new_passages: Sequence[Passage]
+    skipped: Sequence[SkippedFile]
+
+    @property
+    def unsearched_count(self) -> int:
+        return sum(not hunk.is_import for hunk in self.hunks) - len(self.rankings)
+
+
+def is_enabled(passage: Passage, get_disabled_rules: DisabledRules) -> bool:
+    return not passage.symbol.ignores_rule(WRONG_CLAIM.rule) and WRONG_CLAIM.rule not in get_disabled_rules(
+        passage.path
+    )
+
+
+def _list_own_passages(hunk: Hunk) -> list[Passage]:
+    """Return the comment on the symbol of `hunk`, and the comments among its lines."""
+    if hunk.is_file_deleted:
+        return []
+    numbers = {line.number for line in hunk.lines}
+    return [
+        passage
+        for passage in hunk.file.get_view(list_passages)
+        if passage.symbol is hunk.symbol
+        or (passage.symbol.kind == "inline" and (passage.line in numbers or passage.end_line + 1 in numbers))
+    ]
+
+
+def _build_query(hunk: Hunk, own_passages: Iterable[Passage]) -> Query:
+    removed, added = (
+        " ".join(x.text for x in hunk.changed_lines if x.status == status) for status in ("removed", "added")
+    )
+    name = hunk.symbol.name if hunk.symbol else ""
+    first, last = hunk.changed_lines[0].index, hunk.changed_lines[-1].index
+    nearby = " ".join(line.text for line in hunk.context_lines if first - 4 <= line.index <= last + 4)
+    weighted_terms = [
+        (1.0, extract_terms(f"{removed} {added}")),
+        (0.5, set(extract_terms(removed)) ^ set(extract_terms(added))),
+        (1.0, extract_terms(name)),
+        (0.8, extract_terms(" ".join([get_file_stem(hunk.path), *(hunk.symbol.scope if hunk.symbol else ())]))),
+        (0.3, extract_terms(nearby)),
+        (0.3, extract_terms(" ".join(passage.normalized_text for passage in own_passages)[:600])),
+    ]
+    weights: dict[str, float] = Counter()
+    for weight, terms in weighted_terms:
+        for term in set(terms):
+            weights[term] += weight
+    # Longer terms are rarer.
+    kept_terms = nlargest(_MAX_QUERY_TERMS, weights, key=lambda term: (weights[term], len(term), term))
+    identifiers = {name, *CODE_NAME.findall(f"{removed} {added}")[:_MAX_QUERY_TERMS]} - {""}
+    return Query(hunk.path, name, {term: weights[term] for term in kept_terms}, frozenset(identifiers))
+
+
+def _create_passage_search(
+    queries: Sequence[Query], file_search: FileSearch, index: RepositoryIndex, file_count: int
+) -> PassageSearch:
+    """Load the files that best match `queries`, which are those of one changed file."""
+    weights: dict[str, float] = Counter()
+    for query in queries:
+        for term, weight in query.weights.items():
+            weights[term] = max(weights[term], weight)
+    path = queries[0].path
+    ranked_paths = file_search.rank_paths(weights, frozenset().union(*(query.identifiers for query in queries)), path)
+    files = (load_visible_file(path, index) for path in dict.fromkeys([path, *ranked_paths]))
+    documented_files = (file for file in files if file and file.get_view(list_passages))
+    return PassageSearch(sorted(islice(documented_files, file_count), key=lambda f: f.source.path), file_search)
+
+
+def _rank_passages(
+    hunks: Sequence[Hunk], index: RepositoryIndex, is_selectable: Callable[[Passage], bool]
+) -> dict[Hunk, dict[Passage, float]]:
+    own_passages = {hunk: _list_own_passages(hunk) for hunk in hunks}
+    queries_by_path: dict[str, dict[Hunk, Query]] = defaultdict(dict)
+    for hunk in hunks:
+        queries_by_path[hunk.path][hunk] = _build_query(hunk, own_passages[hunk])
+    all_queries = [query for queries in queries_by_path.values() for query in queries.values()]
+    file_search = FileSearch(
+        index,
+        {term for query in all_queries for term in query.weights},
+        {name for query in all_queries for name in query.identifiers},
+    )
+    file_count = min(_FILES_PER_CHANGED_FILE, _MAX_LOADED_FILES // len(queries_by_path))
+    rankings = {}
+    for queries in queries_by_path.values():
+        search = _create_passage_search(list(queries.values()), file_search, index, file_count)
+        for hunk, query in queries.items():
+            scores = search.score_passages(query) | dict.fromkeys(own_passages[hunk], OWN_SCORE)
+            ranked = sorted((p for p in scores if scores[p] >= _MIN_SCORE), key=scores.__getitem__, reverse=True)
+            rankings[hunk] = {p: scores[p] for p in islice(filter(is_selectable, ranked), _MAX_RANKED_PASSAGES)}
+    return rankings
+
+
+def _list_new_passages(comparison: Comparison, index: RepositoryIndex) -> list[Passage]:
+    """Return the passages that are new to their symbol. Moved and rewrapped text is not new."""
+    old_keys = {
+        (passage.symbol.name, passage.normalized_text)
+        for file in comparison.old_files.values()
+        for passage in file.get_view(list_passages)
+    }
+    files = sorted(comparison.files, key=lambda file: file.source.path)
+    return [
+        passage
+        for file in files
+        if is_visible_path(file.source.path, index) and file.source.path not in comparison.unparsed_old_paths
+        for passage in file.get_view(list_passages)
+        if (passage.symbol.name, passage.normalized_text) not in old_keys
+    ]
+
+
+def select_passages(comparison: Comparison, index: RepositoryIndex, get_disabled_rules: DisabledRules) -> Selection:
+    def is_selectable(passage: Passage) -> bool:
+        return not passage.symbol.test and is_enabled(passage, get_disabled_rules)
+
+    hunks, skipped = list_hunks(comparison, index)
+    # Existing documentation rarely describes a new symbol.
+    searched = sorted((hunk for hunk in hunks if not hunk.is_import), key=lambda hunk: hunk.is_new_symbol)
+    rankings = _rank_passages(searched[:MAX_SEARCHED_HUNKS], index, is_selectable) if searched else {}
+    return Selection(hunks, rankings, list(filter(is_selectable, _list_new_passages(comparison, index))), skipped)
