@@ -101,7 +101,7 @@ class FunctionExtractor:
             signature=" ".join(file.get_code(start, body_start, map(get_span, declaration.annotations)).split()),
             body=body or ("pass" if docstring else ""),
             own_body=file.get_code(body_start, end, nested_spans) if nested_spans else body,
-            parameters=(*declaration.parameters, *(declaration.curried_parameters if doc else ())),
+            parameters=tuple(declaration.parameters),
             result=declaration.result,
             bases=tuple(declaration.bases),
             public=declaration.public and not has_header_error,

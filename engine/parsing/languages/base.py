@@ -34,8 +34,6 @@ class Declaration:
     override: bool = False
     test: bool = False
     described: bool = False
-    # The parameters of the functions that a curried function returns, which its doc comment may also describe.
-    curried_parameters: Sequence[Parameter] = ()
     # The node is only known to be a function if its doc comment has a parameter tag.
     requires_parameter_tag: bool = False
     # The byte offset at which the declaration ends, if that is before the end of its node.

@@ -116,22 +116,6 @@ def _read_parameters(node: Node) -> list[Parameter]:
     ]
 
 
-def _read_curried_parameters(node: Node) -> list[Parameter]:
-    """Return the parameters of the nested functions in `a => b => c => ...`, or in a body that only returns one."""
-    parameters: list[Parameter] = []
-    current = node.child_by_field_name("body")
-    while current:
-        if current.type in _EXPRESSIONS:
-            parameters += _read_parameters(current)
-            current = current.child_by_field_name("body")
-        elif current.type in ("statement_block", "return_statement", "parenthesized_expression"):
-            inner = get_children(current)
-            current = inner[0] if len(inner) == 1 else None
-        else:
-            break
-    return parameters
-
-
 def _unwrap_expression(node: Node, ancestors: Sequence[Node]) -> tuple[int, list[str]]:
     """Return the index of the first ancestor that is no wrapper, and the callees that take `node` as first argument."""
     index, callees = 0, []
@@ -205,7 +189,6 @@ def declare(node: Node, ancestors: Sequence[Node], is_module: bool = False) -> D
         body=node.child_by_field_name("body"),
         scope=[part for part in scope if part not in ("module", "exports", "this")],
         parameters=parameters,
-        curried_parameters=_read_curried_parameters(node),
         requires_parameter_tag=has_unknown_wrapper,
         public=not is_anonymous
         and not any(part.startswith(("_", "#")) for part in (*scope, get_text(name)))

@@ -3,26 +3,29 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from engine.candidates import Candidate, Kind
 from engine.comments.tags import parse_tags
 from engine.diff.impact.code_text import extract_words
 from engine.patterns import compile_lazily
 from engine.rules import confidence
 from engine.rules.base import RuleContext
 from engine.rules.stale_param import NAME
-from engine.types.finding import Finding, quote_code
 from engine.types.symbol import Type
 
-_MAX_ENTRIES = 255
+ATTRIBUTE = Kind(
+    NAME, "attribute", "The comment documents the attribute {words}, but {owner} does not define it.", confidence.HIGH
+)
+
 _HEADING = "Attributes"
 _DYNAMIC_ATTRIBUTES = compile_lazily(r"setattr|__getattr|__dict__|\bvars\(")
 
 
-def check_attribute_entries(context: RuleContext) -> Iterator[Finding]:
+def check_attribute_entries(context: RuleContext) -> Iterator[Candidate]:
     symbol, doc = context.symbol, context.doc
     if not isinstance(symbol, Type) or not symbol.traits.has_docstrings or _HEADING not in doc.raw:
         return
     # The entries have the syntax of parameters, and the two headings have equal lengths, so offsets are preserved.
-    tags = parse_tags(replace(doc, raw=doc.raw.replace(_HEADING, "Parameters")))[:_MAX_ENTRIES]
+    tags = parse_tags(replace(doc, raw=doc.raw.replace(_HEADING, "Parameters")))
     entries = [
         entry
         for tag in tags
@@ -42,6 +45,4 @@ def check_attribute_entries(context: RuleContext) -> Iterator[Finding]:
     for name, start in absent:
         # A base class, which may be external, can define any attribute.
         if set(symbol.bases) <= {"object", "Enum", "IntEnum", "NamedTuple", "Exception"} and not name.istitle():
-            reason = f"{quote_code(symbol.name)} does not define it"
-            message = f"The comment documents the attribute {quote_code(name)}, but {reason}."
-            yield context.create_finding(NAME, start, name, message, confidence.HIGH)
+            yield context.create_candidate(ATTRIBUTE, (start, start + len(name)), owner=symbol.name)

@@ -23,7 +23,7 @@ def _parse_patterns(function: Function) -> list[list[str]]:
     return patterns
 
 
-def find_lost_properties(old: Function, new: Function) -> dict[str, str | None]:
+def find_removed_properties(old: Function, new: Function) -> dict[str, str | None]:
     """Map each property that `new` no longer destructures to the property that replaces it, or to None."""
     if not new.traits.has_destructuring:
         return {}
@@ -31,11 +31,11 @@ def find_lost_properties(old: Function, new: Function) -> dict[str, str | None]:
     if len(old_patterns) != len(new_patterns) or "arguments" in new.body:
         return {}
     signature_tokens = set(_TOKEN.findall(new.signature))
-    lost_properties: dict[str, str | None] = {}
+    removed_properties: dict[str, str | None] = {}
     for old_keys, new_keys in zip(old_patterns, new_patterns, strict=True):
         known_keys = set(old_keys)
         for index, key in enumerate(old_keys if _REST not in new_keys else ()):
             if key not in signature_tokens and key != _REST:
                 is_replaced = len(old_keys) == len(new_keys) and new_keys[index] not in known_keys
-                lost_properties[key] = new_keys[index] if is_replaced else None
-    return lost_properties
+                removed_properties[key] = new_keys[index] if is_replaced else None
+    return removed_properties

@@ -3,22 +3,20 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from engine.candidates import Candidate
 from engine.rules.base import Rule, RuleContext, RuleExample, check_individually
 from engine.rules.stale_param import NAME
 from engine.rules.stale_param.attributes import check_attribute_entries
-from engine.rules.stale_param.mentions import check_parameter_mentions
 from engine.rules.stale_param.parameter_tags import check_parameter_tags
 from engine.rules.stale_param.references import check_parameter_references
 from engine.rules.stale_param.signatures import create_callable_context
 from engine.rules.stale_param.type_parameters import check_type_parameters
-from engine.types.finding import Finding
 
 
-def _check(context: RuleContext) -> Iterator[Finding]:
+def _check(context: RuleContext) -> Iterator[Candidate]:
     if callable_context := create_callable_context(context):
-        findings = [*check_parameter_tags(callable_context), *check_parameter_references(callable_context)]
-        for finding in findings or check_parameter_mentions(callable_context):
-            yield replace(finding, kind=context.symbol.kind)
+        candidates = [*check_parameter_tags(callable_context), *check_parameter_references(callable_context)]
+        yield from (replace(candidate, symbol=context.symbol) for candidate in candidates)
     yield from check_type_parameters(context)
     yield from check_attribute_entries(context)
 

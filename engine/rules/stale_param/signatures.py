@@ -31,12 +31,8 @@ def _group_by_scope(file: ParsedFile) -> dict[tuple[str, ...], list[Symbol]]:
 def _list_members(file: ParsedFile, declaration: Type) -> list[Symbol]:
     """Return the members inside `declaration`, without those of another class with its name."""
     members = file.get_view(_group_by_scope).get((*declaration.scope, declaration.name), [])
-    get_line = attrgetter("start_line")
-    return members[
-        bisect_left(members, declaration.start_line, key=get_line) : bisect_right(
-            members, declaration.end_line, key=get_line
-        )
-    ]
+    start = bisect_left(members, declaration.start_line, key=attrgetter("start_line"))
+    return members[start : bisect_right(members, declaration.end_line, key=attrgetter("start_line"))]
 
 
 def _create_function(symbol: Symbol, parameters: Sequence[Parameter], body: str = "") -> Function:
@@ -63,19 +59,14 @@ def _has_custom_construction(declaration: Type) -> bool:
     return declaration.traits.has_docstrings and bool("@" in decorators or has_metaclass)
 
 
-def _find_dataclass_constructor(declaration: Type, members: Sequence[Symbol]) -> Function | None:
-    is_dataclass = _DATACLASS_DECORATOR.search(declaration.annotations) or "NamedTuple" in declaration.bases
-    if not is_dataclass or not _NEUTRAL_BASES.issuperset(declaration.bases):
-        return None
-    annotated = [member for member in members if isinstance(member, Field) and member.type]
-    return _create_function(
-        declaration,
-        [
-            Parameter(field.name, field.type, field.value)
-            for field in annotated
-            if not re.search("ClassVar|KW_ONLY", field.type)
-        ],
-    )
+def _list_annotated_fields(members: Sequence[Symbol]) -> list[Parameter]:
+    """Return the fields that the class body declares with a type."""
+    return [
+        Parameter(member.name, member.type, member.value)
+        for member in members
+        if isinstance(member, Field) and member.type and not re.search("ClassVar|KW_ONLY", member.type)
+        if member.traits.has_docstrings and not member.signature.startswith("self.")
+    ]
 
 
 def _find_constructor(declaration: Type, file: ParsedFile) -> Function | None:
@@ -86,20 +77,21 @@ def _find_constructor(declaration: Type, file: ParsedFile) -> Function | None:
     methods = [member for member in members if isinstance(member, Function)]
     constructors = [method for method in methods if method.role == "constructor" and method.name != "__new__"]
     if not constructors:
-        return _find_dataclass_constructor(declaration, members)
+        is_dataclass = _DATACLASS_DECORATOR.search(declaration.annotations) or "NamedTuple" in declaration.bases
+        has_all_fields = is_dataclass and _NEUTRAL_BASES.issuperset(declaration.bases)
+        return _create_function(declaration, _list_annotated_fields(members)) if has_all_fields else None
     if len(constructors) > 1:
         return None
     (constructor,) = constructors
     documented = {name for tag in parse_tags(declaration.doc) for name, _ in tag.names} if declaration.doc else set()
     declared = {parameter.name for parameter in constructor.parameters}
-    call_parameters = [
-        parameter
-        for method in methods
-        if method.name in _CALL_METHODS
-        for parameter in method.parameters
-        if parameter.name in documented - declared
+    other_parameters = [
+        parameter for method in methods if method.name in _CALL_METHODS for parameter in method.parameters
     ]
-    function = _create_function(declaration, [*constructor.parameters, *call_parameters], constructor.body)
+    # Some docstrings list the class's declared fields in place of the constructor's parameters.
+    other_parameters += _list_annotated_fields(members)
+    extra_parameters = [parameter for parameter in other_parameters if parameter.name in documented - declared]
+    function = _create_function(declaration, [*constructor.parameters, *extra_parameters], constructor.body)
     return replace(function, signature=constructor.signature, annotations=constructor.annotations)
 
 

@@ -3,19 +3,25 @@
 import re
 from collections.abc import Iterator
 
-from engine.comments.mentions import mask_non_statements
+from engine.candidates import Candidate, Kind, Wording
+from engine.comments.parsed_doc import parse_doc
 from engine.fixes import Edit
 from engine.patterns import compile_lazily
 from engine.rules import confidence
 from engine.rules.base import RuleContext
 from engine.rules.stale_param import NAME
 from engine.text.tokenization import IDENTIFIER, STOP_WORDS, TYPE_ARGUMENTS
-from engine.types.finding import Finding, quote_code
 from engine.types.symbol import Symbol
+
+TYPE_PARAMETER = Kind(
+    NAME,
+    "type-parameter",
+    "The comment documents the type parameter {words}, but {owner} declares {declared}.",
+    confidence.HIGH,
+)
 
 _MAX_HEADER_LINES = 30
 _MAX_HEADER_LENGTH = 3000
-_MAX_TAGS = 64
 _TAG = compile_lazily(
     r"""(?:(?<!\S)@param\s++<(?=\w++>)|(?<!\S)[@\\](?:tparam|typeParam)[ \t]++|<typeparam\s++name=["'])(\w++)"""
 )
@@ -45,17 +51,14 @@ def _list_type_parameters(symbol: Symbol, header: str) -> list[str]:
     return [name for entry in entries for name in IDENTIFIER.findall(_BOUND.sub("", entry))[-1:]]
 
 
-def check_type_parameters(context: RuleContext) -> Iterator[Finding]:
+def check_type_parameters(context: RuleContext) -> Iterator[Candidate]:
     symbol = context.symbol
     if not _TAG.search(context.doc.raw) or symbol.kind == "field":
         return
-    tags = list(_TAG.finditer(mask_non_statements(context.doc)))[:_MAX_TAGS]
+    tags = list(_TAG.finditer(parse_doc(symbol).prose))
     header = _get_header(context, symbol)
     owners = [
-        owner
-        for name in symbol.scope
-        for owner in context.file.symbols_by_name.get(name, ())[:_MAX_TAGS]
-        if owner.kind == "type"
+        owner for name in symbol.scope for owner in context.file.symbols_by_name.get(name, ()) if owner.kind == "type"
     ]
     visible = set(IDENTIFIER.findall(" ".join([header, *(_get_header(context, owner) for owner in owners)])))
     declared, documented = _list_type_parameters(symbol, header), [tag[1] for tag in tags]
@@ -66,17 +69,13 @@ def check_type_parameters(context: RuleContext) -> Iterator[Finding]:
         return
     undocumented = [name for name in declared if name not in documented]
     absent = [tag for tag in tags if tag[1] not in visible]
+    edits = []
+    if len(absent) == len(undocumented) == 1 and len(documented) == len(declared):
+        name = absent[0][1]
+        if declared[documented.index(name)] == undocumented[0] and IDENTIFIER.findall(context.text).count(name) == 1:
+            edits = [Edit(*absent[0].span(1), undocumented[0])]
+    declared_text = ", ".join(declared) or Wording("none")
     for tag in absent:
-        name, edits = tag[1], []
-        reason = f"declares {quote_code(', '.join(declared))}" if declared else "declares none"
-        is_renamed = (
-            len(absent) == len(undocumented) == 1
-            and len(documented) == len(declared)
-            and declared[documented.index(name)] == undocumented[0]
+        yield context.create_candidate(
+            TYPE_PARAMETER, tag.span(1), fix=edits, owner=symbol.name, declared=declared_text
         )
-        if is_renamed and IDENTIFIER.findall(context.text).count(name) == 1:
-            edits = [Edit(*tag.span(1), undocumented[0])]
-        message = (
-            f"The comment documents the type parameter {quote_code(name)}, but {quote_code(symbol.name)} {reason}."
-        )
-        yield context.create_finding(NAME, tag.start(1), name, message, confidence.HIGH, edits)

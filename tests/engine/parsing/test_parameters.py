@@ -39,8 +39,8 @@ DOC = "/** @param a the input */\n"
 @pytest.mark.parametrize(
     ("path", "source", "expected"),
     [
-        ("a.js", DOC + "const add = (a) => (b) => c => a + b + c;", "a b c"),
-        ("a.js", DOC + "function add(a) { return function (b) { return a + b; }; }", "a b"),
+        ("a.js", DOC + "const add = (a) => (b) => c => a + b + c;", "a"),
+        ("a.js", DOC + "function add(a) { return function (b) { return a + b; }; }", "a"),
         ("a.js", "const add = (a) => (b) => a + b;", "a"),
         ("a.js", DOC + "export const find = _.debounce((a) => a, 10);", "a"),
         ("a.js", DOC + "export const find = traced(function find(a) {});", "a"),

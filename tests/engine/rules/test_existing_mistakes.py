@@ -103,29 +103,11 @@ CASES = {
         "/** Similar to %s(), but without a lock. */\nint pool_take(void);\n",
         ("pool_take", "pool_get", "pool_take"),
     ),
-    "near miss of a parameter": (
-        "stale-param",
-        "a.rs",
-        "/// Takes up to `%s` items.\nfn take(max_items: usize) {}\n",
-        ("num_items", "max_items", "num_items"),
-    ),
-    "only other name in a summary": (
-        "stale-param",
-        "a.py",
-        'def paste(source, target):\n    """Paste `%s` into `target`."""\n    target.add(source)\n',
-        ("text", "source", "text"),
-    ),
     "name in an exception's condition": (
         "stale-param",
         "Box.java",
-        wrap_in_class("/** @throws NullPointerException if key or %s is null */\nvoid put(K key, V item) { f(key); }"),
+        wrap_in_class("/** @throws NullPointerException if {@code %s} is null */\nvoid put(K key, V item) { f(key); }"),
         ("payload", "item", "payload"),
-    ),
-    "struct's name for a parameter's": (
-        "stale-param",
-        "a.h",
-        "/**\n * Drains it.\n * @param %s: what to drain\n */\nvoid drain(struct queue *q);\n",
-        ("queue", "q", "queue"),
     ),
     "Rust Default implementation": (
         "stale-value",

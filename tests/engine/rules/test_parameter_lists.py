@@ -60,11 +60,15 @@ FIXED = [
     (render_java, "int all", "int any", "It is <em>all</em>.\n@param all A.", "It is <em>all</em>.\n@param any A."),
     (render_script, "all", "every", "It is *all*.\n@param all A.", "It is *all*.\n@param every A."),
     (render_python, "top", "cap", "It stops at *top*.\n\n:param top: T.", "It stops at *cap*.\n\n:param cap: T."),
+    (render_python, "top", "cap", ":param top: T.\n\n>>> pd.run(top=1)", ":param cap: T.\n\n>>> pd.run(top=1)"),
+    (render_python, "n_max", "cap", "See `f(n_max=1)`.\n\n:param n_max: N.", "See `f(n_max=1)`.\n\n:param cap: N."),
+    (render_python, "top", "cap", "Formerly `top`.\n\n:param top: T.", "Formerly `top`.\n\n:param cap: T."),
     (render_python, "s", "text", "It is the user's.\n\n:param s: S.", "It is the user's.\n\n:param text: S."),
 ]
 REPORTED_WITHOUT_FIX = [
     (render_python, "wait", "wait_ms", ":param wait: Seconds to sleep."),
     (render_python, "size_kb", "size_bytes", "Args:\n    size_kb: The limit, in KB."),
+    (render_python, "tilt_deg", "tilt_rad", ":param tilt_deg: The tilt, in degrees."),
     (render_python, "enable", "disable", ":param enable: True turns it on."),
     (render_python, "min_age", "max_age", ":param min_age: The youngest accepted."),
     (render_python, "user: int", "user_name: str", "Args:\n    user (int): The owner."),
@@ -77,6 +81,9 @@ REPORTED_WITHOUT_FIX = [
 CORRECT = [
     (render_python, "a", "Args:\n    a: A. It is one of the\n    modes: fast or slow."),
     (render_python, "a", ":param a: A.\n\n.. code-block:: rst\n\n    :param b: B."),
+    (render_python, "a", "Args:\n    a (list): The sizes.\n    sample: [1, 2]"),
+    (render_python, "a", "Args:\n    a: The size.\n    default: 5"),
+    (render_python, "a", "Args:\n    a: The unit.\n    choices: inch or foot"),
     (render_script, "a", "@param a A.\n@example\n  @param b B."),
     (render_script, "a", "It reads `a @param b tag`.\n@param a A."),
     (render_script, "a", "@overload\n@param {string} text T.\n@overload\n@param {number} size S."),
@@ -116,6 +123,31 @@ def test_correct_list_has_no_finding(render, parameters, comment):
 @pytest.mark.parametrize("body", ["return work(**kw)", "return kw.get('b')"])
 def test_parameter_that_moved_into_kwargs_stays_documented(body):
     assert review_change(render_python, "a, b, **kw", "a, **kw", ":param a: A.\n:param b: B.", body)[1] == ()
+
+
+def test_keyword_that_the_body_still_passes_makes_a_mention_ambiguous():
+    comment = "It sets `timeout` on the socket.\n\n:param timeout: T."
+    _, findings = review_change(render_python, "timeout", "wait", comment, "return connect(timeout=wait)")
+    assert [finding.fix for finding in findings if finding.rule == "stale-param"] == [None]
+
+
+def test_swapped_name_and_type_have_no_fix():
+    path, code = render_python("size", "Args:\n    int (size): The size.")
+    assert [finding.fix for finding in review_text(path, None, code)] == [None]
+
+
+@pytest.mark.parametrize(
+    ("path", "code"),
+    [
+        render_python("a", ":param a: A.\n:param task: T.", "def wrap(task):\n        pass\n    return wrap"),
+        ("a.js", "/**\n * @param a A.\n * @param b B.\n */\nconst add = (a) => (b) => a + b;"),
+        ("a.js", "/**\n * @param req R.\n */\nfunction guard(role) { load(); return function (req) { use(req); }; }"),
+        ("a.js", "/**\n * @param a A.\n * @param b B.\n * @returns {Function} F.\n */\nconst add = (a) => f(a);"),
+        ("a.ts", "/**\n * @param a A.\n * @param b B.\n */\nfunction add(a): (x: number) => void { return f(a); }"),
+    ],
+)
+def test_factory_may_document_the_function_that_it_returns(path, code):
+    assert review_text(path, None, code) == ()
 
 
 def test_property_that_moved_into_a_rest_element_stays_documented():

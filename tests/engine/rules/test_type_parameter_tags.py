@@ -13,6 +13,7 @@ def build_class(header, members, section="Args"):
 INIT = "def __init__(self, host):\n        self.host = host"
 STALE = {
     "constructor": (*build_class("class A(Base)", INIT), "retries"),
+    "instance attribute": (*build_class("class A", f"{INIT}\n        self.retries: int = 0"), "retries"),
     "dataclass": (*build_class("@dataclass\nclass A", "host: str"), "retries"),
     "attribute": (*build_class("class A", INIT, "Attributes"), "retries"),
     "jsdoc class": ("a.js", "/**\n * @param {number} size - bytes\n */\nclass A { constructor(n) { f(n); } }", "size"),
@@ -32,6 +33,7 @@ CURRENT = {
     "metaclass": build_class("class A(metaclass=Registry)", INIT),
     "decorator": build_class("@configurable\nclass A", INIT),
     "callable": build_class("class A", f"{INIT}\n\n    def __call__(self, retries):\n        pass"),
+    "declared field": build_class("@dataclass\nclass A", f"retries: int\n\n    {INIT}"),
     "inherited attribute": build_class("class A(Base)", INIT, "Attributes"),
     "macro alias": ("a.h", "/**\n * @param value an operand\n */\n#define twice twice_v2\n"),
     "template": ("a.hpp", "/** @tparam T a key */\ntemplate <typename T>\nvoid f();"),
