@@ -17,7 +17,7 @@ from engine.classifiers.model_card import MODELS_DIRECTORY, read_card
 from engine.classifiers.model_store import ModelStore
 from engine.index.memory_repository import MemoryRepository
 from engine.parsing.languages import detect_language
-from engine.parsing.markup import detect_page_format
+from engine.parsing.pages.formats import detect_page_format
 from engine.rules.base import RuleExample
 from engine.rules.registry import RULES
 from engine.types.source import Source

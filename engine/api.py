@@ -92,8 +92,11 @@ def check_files(
     With `judge`, this is an audit: the model reads every comment and page too.
     """
     get_disabled_rules = _get_disabled_by_path(disabled_rules)
-    files, skipped = parse_files(sources, index.extract_symbols) if index else parse_files(sources)
-    index = index or RepositoryIndex(MemoryRepository(file.source for file in files))
+    sources = list(sources)
+    index = index or RepositoryIndex(MemoryRepository(sources))
+    historical_pages: list[SkippedFile] = []
+    files, skipped = parse_files(index.select_current_sources(sources, historical_pages), index.extract_symbols)
+    skipped += historical_pages
     index.add_files(files)
     environment = RuleEnvironment(models, index)
     contexts = [RuleContext(symbol, file, environment) for file in files for symbol in file.symbols if symbol.doc]
@@ -131,14 +134,17 @@ def review_change(
 ) -> Report:
     """Review a change, given both versions of the files that it modifies. `repository` is the new side."""
     get_disabled_rules = _get_disabled_by_path(disabled_rules)
-    comparison = compare_sources(old_sources, new_sources)
+    select_sources = RepositoryIndex(repository).select_current_sources
+    historical_pages: list[SkippedFile] = []
+    comparison = compare_sources(select_sources(old_sources, []), select_sources(new_sources, historical_pages))
     environment = RuleEnvironment(models, RepositoryIndex(repository, comparison.files), comparison)
     contexts = list_change_contexts(comparison, environment)
     candidates = _collect_change_candidates(contexts, environment, get_disabled_rules)
     judgment = judge_change(comparison, environment.index, judge, get_disabled_rules)
     candidates = add_drafts(select_enabled(candidates, get_disabled_rules), environment, generator)
     symbols = [change.symbol for change in comparison.symbol_changes if change.status in ("added", "changed")]
-    report = _build_report(candidates, comparison.files, comparison.skipped, symbols, environment, judgment)
+    skipped = [*comparison.skipped, *historical_pages]
+    report = _build_report(candidates, comparison.files, skipped, symbols, environment, judgment)
     return replace(report, unread_old_paths=comparison.unparsed_old_paths)
 
 

@@ -1,17 +1,21 @@
-"""Create fixes, verify that they change only comments, and apply them."""
+"""Create fixes, verify that they change only documentation, and apply them."""
 
 from codecs import BOM_UTF8
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
+from engine.comments.link_targets import find_link_targets
+from engine.parsing.page_comparison import PageComparator
+from engine.parsing.pages.formats import detect_page_format
 from engine.parsing.tokens import create_code_comparator
 from engine.types.finding import Fix
 from engine.types.source import Source, UnreadableError, encode
 from engine.types.symbol import Doc
 
-# Verification reparses the file for each batch of fixes. The fixes that remain after this many bytes are dropped.
+# Verification reparses the file for each batch of fixes. The fixes that remain after this many bytes are withheld.
 _MAX_VERIFIED_BYTES = 10_000_000
+_MAX_VERIFIED_PAGE_BYTES = 4_000_000
 
 
 @dataclass(frozen=True, slots=True, order=True)
@@ -65,31 +69,65 @@ def apply_fixes(source: Source, fixes: Sequence[Fix]) -> Source:
     return Source(source.path, source.data[: len(source.data) - len(body)] + b"\n".join(lines))
 
 
-def select_safe_fixes(source: Source, fixes: Sequence[Fix]) -> set[Fix]:
-    """Return the fixes after which the file parses to the same code."""
+def _has_same_link_targets(source: Source, fix: Fix) -> bool:
+    """Return whether `fix`, which is in a comment, keeps its URLs and link targets. Deleted lines may have had some."""
+    old_text = "\n".join(source.lines[fix.start_line - 1 : fix.end_line])
+    old_targets, targets = (
+        {text[start:end] for start, end in find_link_targets(text, is_page=False)} for text in (old_text, fix.text)
+    )
+    return targets <= old_targets or old_targets <= targets
+
+
+def _bisect_fixes(
+    source: Source, fixes: set[Fix], is_equivalent: Callable[[Source], bool], max_bytes: int
+) -> tuple[set[Fix], int]:
+    """Return the `fixes` after which `is_equivalent` holds, and the count of those unverified after `max_bytes`."""
+    safe_fixes: set[Fix] = set()
+    remaining_parse_count, unverified_count = max_bytes // max(1, len(source.data)), len(fixes)
+    while remaining_parse_count and (disjoint_fixes := select_disjoint_fixes(sorted(fixes, key=astuple))):
+        fixes = fixes.difference(disjoint_fixes)
+        accepted: list[Fix] = []
+        # One parse usually verifies them all. Each batch is applied together with those accepted before it.
+        batches = [disjoint_fixes]
+        while remaining_parse_count and batches:
+            batch = batches.pop()
+            remaining_parse_count -= 1
+            is_safe = False
+            with suppress(UnreadableError):
+                is_safe = is_equivalent(apply_fixes(source, accepted + batch))
+            if is_safe or len(batch) == 1:
+                accepted += batch if is_safe else []
+                unverified_count -= len(batch)
+            else:
+                batches += [batch[len(batch) // 2 :], batch[: len(batch) // 2]]
+        safe_fixes.update(accepted)
+    return safe_fixes, unverified_count
+
+
+def select_safe_fixes(
+    source: Source, fixes: Sequence[Fix], record_note: Callable[[str], None] | None = None
+) -> set[Fix]:
+    """Return the fixes after which a source file has the same code, and a page the same structure and links.
+
+    `record_note` receives the cause if some fixes cannot be verified.
+    """
     if not fixes:
         return set()
+    is_equivalent: Callable[[Source], bool]
     try:
-        has_same_code = create_code_comparator(source)
-    except UnreadableError:
-        return set()
-    remaining_bytes = _MAX_VERIFIED_BYTES
-
-    def find_safe_fixes(batch: Sequence[Fix]) -> set[Fix]:
-        nonlocal remaining_bytes
-        remaining_bytes -= len(source.data)
-        if remaining_bytes < 0:
-            return set()
-        # One parse usually verifies the whole batch; otherwise bisect it.
-        with suppress(UnreadableError):
-            if has_same_code(apply_fixes(source, batch)):
-                return set(batch)
-        half = len(batch) // 2
-        return find_safe_fixes(batch[:half]) | find_safe_fixes(batch[half:]) if half else set()
-
-    safe_fixes: set[Fix] = set()
-    pending = set(fixes)
-    while remaining_bytes > 0 and (batch := select_disjoint_fixes(list(pending))):
-        safe_fixes |= find_safe_fixes(batch)
-        pending.difference_update(batch)
+        if detect_page_format(source.path):
+            page = PageComparator(source)
+            candidates = set(filter(page.is_safe_in_block, set(fixes)))
+            is_equivalent, max_bytes = page.has_same_structure, _MAX_VERIFIED_PAGE_BYTES
+        else:
+            candidates = {fix for fix in fixes if _has_same_link_targets(source, fix)}
+            is_equivalent, max_bytes = create_code_comparator(source), _MAX_VERIFIED_BYTES
+    except UnreadableError as error:
+        safe_fixes: set[Fix] = set()
+        unverified_count, cause = len(set(fixes)), str(error)
+    else:
+        safe_fixes, unverified_count = _bisect_fixes(source, candidates, is_equivalent, max_bytes)
+        cause = f"verification stops after parsing {max_bytes // 1_000_000} MB"
+    if unverified_count and record_note:
+        record_note(f"Unverified fixes of {source.path} are withheld ({unverified_count:,}): {cause}.")
     return safe_fixes

@@ -19,6 +19,7 @@ from bot.review.markdown import Revisions
 from bot.review.service import review_revisions
 from bot.settings import Settings
 from engine.generation.protocol import Generator
+from engine.parsing.pages.history import HISTORY_SECTION_REASON
 from engine.types.finding import Report
 
 _MAX_SETTINGS_ERROR_LENGTH = 1000
@@ -100,7 +101,9 @@ def review_change(
         settings = judges.adapt_gate(change.settings, fail_on)
         report = review_revisions(change.old, change.new, settings, change.index_directory, generator, judges)
         report = remove_known_findings(report, change.baseline, RenameHistory(change.old, change.new))
-        unread_paths = {skipped.path for skipped in report.skipped} | report.unread_old_paths
+        # A section about past versions has no findings, and leaves the rest of its page checked.
+        unread_paths = {skipped.path for skipped in report.skipped if skipped.reason != HISTORY_SECTION_REASON}
+        unread_paths |= report.unread_old_paths
         coverage = compute_coverage(set(change.old.paths), set(change.new.paths), unread_paths, report.incomplete_rules)
     settings_error = None
     if change.settings_error:

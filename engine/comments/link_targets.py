@@ -56,3 +56,8 @@ def find_link_targets(text: str, *, is_page: bool) -> Iterator[tuple[int, int]]:
     yield from find_urls(text)
     for match in (_PAGE_TARGET if is_page else _COMMENT_TARGET).finditer(text):
         yield match.span(match.lastindex or 0)
+
+
+def list_targets_and_paths(text: str) -> list[str]:
+    """Return the URLs, link targets, anchors and file paths in `text`, which is from a page."""
+    return [*(text[start:end] for start, end in find_link_targets(text, is_page=True)), *FILE_PATH.findall(text)]

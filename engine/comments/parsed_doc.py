@@ -46,7 +46,11 @@ _COMPARISON_OR_PLAN = compile_lazily(
 # A line of a change history, which starts with a date or a three-part version.
 _HISTORY_ENTRY = compile_lazily(r"(?m)^[ \t-]*+(?:(?:19|20)\d\d[-/]?\d\d[-/]?\d\d\b|v?\d++\.\d++\.\d++\b)")
 _MIN_HISTORY_ENTRIES = 3
-_PAST_DIRECTIVE = compile_lazily(r"(?m)^([ \t]*+)\.\. (?:version\w++|deprecated)::.*+(?:\n(?:\1[ \t].*+|[ \t]*+$))*+")
+# In MyST, the directive is the whole block.
+_PAST_DIRECTIVE = compile_lazily(
+    r"(?m)^([ \t]*+)\.\. (?:version\w++|deprecated)::.*+(?:\n(?:\1[ \t].*+|[ \t]*+$))*+"
+    r"|\A[ \t]*+[`:~]{3,}+\{(?:version\w++|deprecated)\}(?s:.*)"
+)
 _RECOMMENDATION = compile_lazily(
     r"(?i:\b(?:use|call|prefer|see|in favou?r of|(?:replaced|superseded) (?:by|with)))\s+"
     r"(?:\{@\w+\s+|<\w+>|:[\w:]+:|[`~\[])*+[\w.:#]*\Z"

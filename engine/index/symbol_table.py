@@ -11,7 +11,10 @@ from weakref import WeakValueDictionary
 from engine.index.proximity import get_file_stem, get_language_family
 from engine.index.word_index import WordIndex
 from engine.parsing.files import extract_symbols
+from engine.parsing.pages.formats import detect_page_format
+from engine.parsing.pages.history import PageHistory
 from engine.parsing.tokens import extract_code_words
+from engine.types.finding import SkippedFile
 from engine.types.parsed_file import ParsedFile
 from engine.types.repository import Repository
 from engine.types.source import Source, UnreadableError, decode, encode
@@ -75,8 +78,26 @@ class RepositoryIndex:
     def _declarations(self) -> WordIndex:
         return WordIndex({path: words.declared for path, words in self.repository.words_by_path.items()})
 
+    @cached_property
+    def _page_history(self) -> PageHistory:
+        return PageHistory(self.repository.paths)
+
+    def get_history_reason(self, path: str) -> str | None:
+        """Return why the page at `path` is taken for history; None for a current page and for any other file."""
+        return self._page_history.get_skip_reason(path) if detect_page_format(path) else None
+
+    def select_current_sources(self, sources: Iterable[Source], skipped: list[SkippedFile]) -> Iterator[Source]:
+        """Yield `sources` without the pages about past versions, which are appended to `skipped`."""
+        for source in sources:
+            if reason := self.get_history_reason(source.path):
+                skipped.append(SkippedFile(source.path, reason))
+            else:
+                yield source
+
     def load_file(self, path: str) -> ParsedFile | None:
-        """Return the source file or page at `path`, or None if it cannot be parsed. It may be generated or vendored."""
+        """Return the source file or current page at `path`, even a generated one, or None if it cannot be parsed."""
+        if self.get_history_reason(path):
+            return None
         if file := self._parsed_files.get(path) or self._load_file(path):
             self._loaded_files[path] = file
         return file
@@ -91,8 +112,8 @@ class RepositoryIndex:
         return self._code.find_paths(phrase)
 
     def find_documentation_paths(self, phrase: str) -> Iterator[str]:
-        """Yield the paths whose comments or page text contain every word of `phrase`."""
-        return self._documentation.find_paths(phrase)
+        """Yield the paths whose comments or current page text contain every word of `phrase`."""
+        return (path for path in self._documentation.find_paths(phrase) if not self.get_history_reason(path))
 
     def find_declaring_paths(self, name: str) -> Iterator[str]:
         """Yield the paths whose code has `name` after a declaration keyword."""

@@ -4,7 +4,7 @@ import re
 import string
 
 from engine.parsing.languages import detect_language
-from engine.parsing.markup import detect_page_format
+from engine.parsing.pages.formats import detect_page_format
 from engine.patterns import compile_lazily
 from engine.types.parsed_file import ParsedFile
 from engine.types.repository import FileWords

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable
 from engine.parsing.extraction import FunctionExtractor
 from engine.parsing.file_classification import FOREIGN_REASON, is_generated_or_vendored
 from engine.parsing.languages import detect_language
-from engine.parsing.markup import detect_page_format, extract_page_blocks, is_historical_path
+from engine.parsing.markup import parse_page
+from engine.parsing.pages.formats import detect_page_format
 from engine.parsing.symbol_extraction import SymbolExtractor
 from engine.parsing.syntax_file import SyntaxFile
 from engine.types.finding import SkippedFile
@@ -22,16 +23,14 @@ Extractor = Callable[[Source], ParsedFile]
 
 
 def is_reviewed_path(path: str) -> bool:
-    """Return whether `path` is source code, or a page about the current version."""
-    return bool(detect_language(path) or (detect_page_format(path) and not is_historical_path(path)))
+    """Return whether `path` is source code or a page."""
+    return bool(detect_language(path) or detect_page_format(path))
 
 
 def extract_symbols(source: Source) -> ParsedFile:
     """Return the symbols of a source file or page. Raises UnreadableError."""
     if page_format := detect_page_format(source.path):
-        return ParsedFile(
-            source, (), () if is_historical_path(source.path) else extract_page_blocks(source, page_format)
-        )
+        return parse_page(source, page_format)
     syntax = SyntaxFile(source)
     functions = FunctionExtractor(syntax).extract_functions()
     return ParsedFile(source, functions, *SymbolExtractor(syntax, functions).extract_symbols())

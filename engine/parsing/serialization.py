@@ -6,6 +6,7 @@ from typing import Any
 
 from engine.parsing.languages import LANGUAGES_BY_NAME
 from engine.parsing.markup import PAGE_TRAITS
+from engine.types.finding import SkippedFile
 from engine.types.parsed_file import ParsedFile
 from engine.types.source import Source
 from engine.types.symbol import (
@@ -80,6 +81,7 @@ def serialize_file(file: ParsedFile) -> dict[str, Any]:
         "functions": [serialize_function(function) for function in file.functions],
         "other_symbols": [_serialize_symbol(symbol) for symbol in file.other_symbols],
         "imports": [(imported.name, imported.target) for imported in file.imports],
+        "unread_parts": [(part.reason, part.lines) for part in file.unread_parts],
     }
 
 
@@ -89,4 +91,5 @@ def deserialize_file(source: Source, record: dict[str, Any]) -> ParsedFile:
         [deserialize_function(function) for function in record["functions"]],
         [_deserialize_symbol(kind, values) for kind, values in record["other_symbols"]],
         [Import(name, target) for name, target in record["imports"]],
+        [SkippedFile(source.path, reason, lines and tuple(lines)) for reason, lines in record["unread_parts"]],
     )

@@ -6,7 +6,7 @@ from tree_sitter import Node
 
 from engine.parsing.languages import detect_language
 from engine.parsing.languages.base import Language
-from engine.parsing.markup import detect_page_format, extract_page_blocks
+from engine.parsing.pages.formats import detect_page_format
 from engine.text.tokenization import IDENTIFIER
 from engine.types.parsed_file import ParsedFile
 from engine.types.source import Source, decode
@@ -42,10 +42,9 @@ def _create_token(node: Node, depth: int) -> CodeToken:
 def iterate_code_tokens(source: Source) -> Iterator[CodeToken]:
     """Yield the nodes of the syntax tree of `source` in preorder, without comments and docstrings.
 
-    For a page, yield the construct of each block.
+    A page has none.
     """
-    if page_format := detect_page_format(source.path):
-        yield from ((0, block.construct, b"") for block in extract_page_blocks(source, page_format))
+    if detect_page_format(source.path):
         return
     language, root = _parse_source(source)
     pending = [(0, root)]
@@ -76,9 +75,6 @@ def _has_same_code(expected_root: Node, root: Node, language: Language) -> bool:
 
 def create_code_comparator(source: Source) -> Callable[[Source], bool]:
     """Return a test of whether an edited `source` has the same code tokens. Both can raise UnreadableError."""
-    if detect_page_format(source.path):
-        tokens = list(iterate_code_tokens(source))
-        return lambda edited: list(iterate_code_tokens(edited)) == tokens
     language, root = _parse_source(source)
     return lambda edited: _has_same_code(root, _parse_source(edited)[1], language)
 

@@ -38,7 +38,7 @@ def _verify_file(candidates: Sequence[Candidate], environment: RuleEnvironment) 
     file = candidates[0].file
     pairs = [(candidate, candidate.create_line_fix()) for candidate in candidates]
     drafts = {candidate.symbol: fix for candidate, fix in pairs if fix and not candidate.symbol.doc}
-    safe_fixes = select_safe_fixes(file.source, [fix for _, fix in pairs if fix])
+    safe_fixes = select_safe_fixes(file.source, [fix for _, fix in pairs if fix], environment.coverage.record_note)
     safe_fixes -= _find_invalid_drafts(file, drafts, environment)
     for candidate, fix in pairs:
         yield replace(candidate, fix=fix if fix and fix in safe_fixes else ())

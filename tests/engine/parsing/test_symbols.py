@@ -5,7 +5,7 @@ import json
 import pytest
 
 from engine.comments.prose import mask_comment_markers
-from engine.parsing.files import extract_symbols, is_reviewed_path
+from engine.parsing.files import extract_symbols
 from engine.parsing.serialization import deserialize_file, serialize_file
 from engine.types.source import Source
 from tests.support.cli import dedent_code
@@ -212,14 +212,3 @@ def test_rst_blocks_keep_their_lines():
         (8, "paragraph", "", ".. code:: java"),
         (10, "code", "java", "   stop();"),
     ]
-
-
-@pytest.mark.parametrize(
-    ("path", "expected"),
-    [
-        *((path, True) for path in ("README.md", "docs/exchanges.rst", "docs/guide.mdx", "src/history.py")),
-        *((path, False) for path in ("CHANGELOG.md", "docs/whatsnew/1.2.rst", "docs/migration-guide.md", "a.txt")),
-    ],
-)
-def test_pages_about_the_past_are_not_reviewed(path, expected):
-    assert is_reviewed_path(path) is expected

@@ -4,6 +4,7 @@ import random
 from contextlib import suppress
 from textwrap import dedent
 
+from engine.parsing.languages import detect_language
 from engine.parsing.tokens import create_code_comparator, iterate_code_tokens
 from engine.rules.registry import RULES
 from engine.types.source import Source, UnreadableError, encode
@@ -12,7 +13,7 @@ from tests.support.mutation import mutate_text
 
 def test_comparator_agrees_with_a_comparison_of_all_tokens():
     generator, outcomes = random.Random(0), set()
-    for example in (example for rule in RULES for example in rule.examples):
+    for example in (example for rule in RULES for example in rule.examples if detect_language(example.path)):
         text = dedent(example.code)
         source = Source(example.path, encode(text))
         has_same_code, tokens = create_code_comparator(source), list(iterate_code_tokens(source))
