@@ -81,7 +81,7 @@ def _print_patch(root: Path, report: Report) -> None:
     # In a subdirectory, `git apply` needs paths relative to it, and a patch cannot name a parent directory.
     is_below = all((root / file.path).is_relative_to(Path.cwd()) for file in fixed_files)
     base = Path.cwd() if is_below else root
-    patches = (format_patch(format_path(root, file.path, base), file.old_data, file.new_data) for file in fixed_files)
+    patches = (format_patch(format_path(root, file.path, base), file) for file in fixed_files)
     _write_patch(b"".join(patches))
     skipped_lines = text.format_skipped_files([*collapse_directories(report.skipped), *skipped])
     for line in (*report.notes, *skipped_lines, *text.format_usage(report.usage)):

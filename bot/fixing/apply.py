@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bot.fixing.file_writer import overwrite_file
+from bot.fixing.merging import merge_fixes
 from bot.git.snapshot import read_file
 from engine import fixes
 from engine.errors import InputError
-from engine.types.finding import Finding, SkippedFile
+from engine.types.finding import Finding, Fix, SkippedFile
 from engine.types.source import Source, UnreadableError
 
 
@@ -17,6 +18,9 @@ class FixedFile(NamedTuple):
     path: str
     old_data: bytes
     new_data: bytes
+    # Disjoint, in line order.
+    fixes: list[Fix]
+    # The findings that `fixes` resolve.
     fix_count: int
 
 
@@ -27,8 +31,20 @@ def _read_reviewed_source(root: Path, path: str, findings: Sequence[Finding]) ->
     return source
 
 
+def _fix_source(source: Source, finding_fixes: Sequence[Fix]) -> FixedFile:
+    """Apply each merged fix that passes verification, or else the first of its parts."""
+    parts_by_fix = merge_fixes(finding_fixes)
+    merged_fixes = [fix for fix, parts in parts_by_fix.items() if len(parts) > 1]
+    for fix in set(merged_fixes) - fixes.select_safe_fixes(source, merged_fixes):
+        first_part = parts_by_fix.pop(fix)[0]
+        parts_by_fix[first_part] = [first_part]
+    safe_fixes = sorted(fixes.select_safe_fixes(source, list(parts_by_fix)), key=lambda fix: fix.start_line)
+    fix_count = sum(len(parts_by_fix[fix]) for fix in safe_fixes)
+    return FixedFile(source.path, source.data, fixes.apply_fixes(source, safe_fixes).data, safe_fixes, fix_count)
+
+
 def compute_fixed_files(root: Path, findings: Sequence[Finding]) -> tuple[list[FixedFile], list[SkippedFile]]:
-    """Return each file's content with the fixes that share no line, and the files that cannot be fixed."""
+    """Return each file's content with the fixes that do not conflict, and the files that cannot be fixed."""
     findings_by_path: dict[str, list[Finding]] = defaultdict(list)
     for finding in findings:
         if finding.fix:
@@ -42,9 +58,7 @@ def compute_fixed_files(root: Path, findings: Sequence[Finding]) -> tuple[list[F
             source = _read_reviewed_source(root, path, file_findings)
         except UnreadableError as error:
             raise InputError(f"cannot fix {path}: {error}; nothing was changed") from None
-        disjoint_fixes = fixes.select_disjoint_fixes([finding.fix for finding in file_findings if finding.fix])
-        safe_fixes = list(fixes.select_safe_fixes(source, disjoint_fixes))
-        fixed_files.append(FixedFile(path, source.data, fixes.apply_fixes(source, safe_fixes).data, len(safe_fixes)))
+        fixed_files.append(_fix_source(source, [finding.fix for finding in file_findings if finding.fix]))
     return fixed_files, skipped
 
 
