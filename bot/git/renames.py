@@ -25,7 +25,7 @@ class RenameHistory:
             options = ("-1", "--no-renames", "--no-show-signature", "--diff-filter=D", "--format=%H", "--no-follow")
             if not (commit := old.git.read_text("log", *options, old.revision, "--", path)):
                 return
-            diff = ("diff-tree", "-rz", "--no-commit-id", "--name-only", "--no-renames")
+            diff = ("diff-tree", "-r", "-z", "--no-commit-id", "--name-only", "--no-renames")
             deleted_paths = set(old.git.read_entries(*diff, "--diff-filter=D", commit, "--"))
             added_paths = frozenset(old.git.read_entries(*diff, "--diff-filter=A", commit, "--"))
         self._added_by_deleted_path |= dict.fromkeys(deleted_paths, added_paths)

@@ -18,10 +18,12 @@ from engine.generation.protocol import Generator
 from engine.index.word_scan import is_indexed_path
 from engine.parsing import file_classification
 from engine.parsing.files import is_reviewed_path
+from engine.rules.registry import RULES_BY_NAME
 from engine.types.finding import Report, SkippedFile
 from engine.types.source import Source, UnreadableError
 
 MAX_FILES = 5000
+_FILE_LIMIT_REASON = "past the first {:,} changed files"
 
 
 def list_changed_paths(old: Commit, new: Commit | WorkingTree) -> list[str]:
@@ -68,7 +70,7 @@ def read_changed_sources(
     )
     prefetch_blobs(old, new, paths)
     included_paths = [path for path in paths if not settings.is_excluded(path)]
-    skipped += [SkippedFile(path, f"past the first {MAX_FILES:,} changed files") for path in included_paths[MAX_FILES:]]
+    skipped += [SkippedFile(path, _FILE_LIMIT_REASON.format(MAX_FILES)) for path in included_paths[MAX_FILES:]]
     included_paths = included_paths[:MAX_FILES]
     paths = list(dict.fromkeys([*included_paths, *paths]))[: 2 * MAX_FILES]
     return (
@@ -98,5 +100,8 @@ def review_revisions(
         report = api.review_change(
             old_sources, new_sources, repository, ModelStore(), generator, settings.get_disabled_rules, judge
         )
+    omitted_paths = (file.path for file in skipped if file.reason == _FILE_LIMIT_REASON.format(MAX_FILES))
+    if not all(map(file_classification.is_generated_or_vendored_path, omitted_paths)):
+        report = replace(report, incomplete_rules=frozenset(RULES_BY_NAME))
     report = replace(report, skipped=(*skipped, *report.skipped), notes=(*settings.warnings, *report.notes))
     return replace(report, unread_old_paths=report.unread_old_paths.union(file.path for file in old_skipped))

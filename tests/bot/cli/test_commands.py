@@ -10,6 +10,7 @@ import yaml
 
 from bot import settings
 from bot.cli import main
+from engine.judging.review import NO_JUDGE_NOTE
 from engine.rules.registry import RULES_BY_NAME
 from tests.support import npm
 from tests.support.cli import Repo, collect_findings, collect_rule_names, run_docverb
@@ -245,8 +246,9 @@ def test_unreachable_hub_gives_one_line_warning(repo, tmp_path):
     cold_cache_variables = {"DOCVERB_CACHE": tmp_path / "cold", "HF_HOME": tmp_path / "hub", "PYTHONPATH": ROOT}
     environment = {"PATH": os.environ["PATH"], "HF_ENDPOINT": os.environ["GITHUB_API_URL"], **cold_cache_variables}
     process = subprocess.run([sys.executable, "-m", "bot", "review"], env=environment, capture_output=True, text=True)
-    assert (process.returncode, process.stderr.count("\n")) == (0, 1)
-    assert "cannot download" in process.stderr
+    warning, note = process.stderr.splitlines()
+    assert (process.returncode, note) == (0, NO_JUDGE_NOTE)
+    assert "cannot download" in warning
 
 
 def test_summarize_selects_the_innermost_function(repo):
