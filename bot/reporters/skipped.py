@@ -2,8 +2,10 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from posixpath import dirname
 
 from engine.parsing import file_classification
+from engine.parsing.pages.history import HISTORY_PAGE_REASON, RELEASED_MANUAL_REASON
 from engine.types.finding import SkippedFile
 
 SPARSE_REASON = "outside the sparse checkout"
@@ -16,13 +18,15 @@ def _get_group(skipped: SkippedFile) -> SkippedFile:
         return skipped
     if skipped.reason == SPARSE_REASON:
         directory = "".join(skipped.path.partition("/")[:2])
+    elif skipped.reason in (HISTORY_PAGE_REASON, RELEASED_MANUAL_REASON):
+        directory = f"{dirname(skipped.path) or '.'}/"
     else:
         directory = file_classification.find_foreign_directory(skipped.path) or skipped.path
     return SkippedFile(directory, skipped.reason)
 
 
 def collapse_directories(skipped: Sequence[SkippedFile]) -> tuple[SkippedFile, ...]:
-    """Replace the files of each large vendored, generated or sparse directory with one entry that counts them."""
+    """Replace the files of each large vendored, generated, sparse or history directory with one counted entry."""
     group_by_entry = {entry: _get_group(entry) for entry in skipped}
     file_counts = Counter(group_by_entry.values())
     entries = (

@@ -66,7 +66,9 @@ _EXAMPLE = compile_lazily(rf"{MASK}(?:\s*+{MASK}++)*+")
 
 def is_compound_identifier(name: str) -> bool:
     """Return whether `name` cannot be an English word, as `max_size`, `URLParser` and `_cache` cannot."""
-    if name.isalpha() and name[1:].islower():
+    # In Markdown, `_word_` is emphasis.
+    word = name[1:-1] if name.startswith("_") and name.endswith("_") else name
+    if word.isalpha() and word[1:].islower():
         return False
     return bool(CODE_NAME.fullmatch(name) or re.fullmatch(r"[A-Z]{2,}[a-z]{2,}\w*|_\w{2,}|\w{2,}_", name))
 

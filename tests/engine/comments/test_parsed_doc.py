@@ -112,8 +112,8 @@ def test_references_record_their_markup() -> None:
 
 
 def test_compound_identifiers_are_not_english_words() -> None:
-    assert all(map(is_compound_identifier, ["max_size", "maxSize", "URLParser", "_cache", "MAX_SIZE"]))
-    assert not any(map(is_compound_identifier, ["size", "Size", "URL", "URLs", "x"]))
+    assert all(map(is_compound_identifier, ["max_size", "maxSize", "URLParser", "_cache", "MAX_SIZE", "__len__"]))
+    assert not any(map(is_compound_identifier, ["size", "Size", "URL", "URLs", "x", "_size_"]))
 
 
 def test_offsets_are_preserved_and_sentences_cover_the_text() -> None:
