@@ -1,6 +1,7 @@
 """Record findings in a baseline, and drop the entries that a run proves fixed."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
@@ -30,12 +31,16 @@ class CheckedScope:
     is_audit: bool = False
 
     @cached_property
-    def _read_paths(self) -> Set[str]:
-        return self.paths - {skipped.path for skipped in self.report.skipped if skipped.lines is None}
+    def unread_lines_by_path(self) -> defaultdict[str, list[tuple[int, int] | None]]:
+        """None stands for a whole file."""
+        lines_by_path = defaultdict(list)
+        for skipped in self.report.skipped:
+            lines_by_path[skipped.path].append(skipped.lines)
+        return lines_by_path
 
     def has_read(self, path: str, rule: str) -> bool:
-        is_enabled = rule not in self.settings.get_disabled_rules(path)
-        return is_enabled and path in self._read_paths and rule not in self.report.incomplete_rules
+        is_complete = rule not in self.settings.get_disabled_rules(path) | self.report.incomplete_rules
+        return is_complete and path in self.paths and None not in self.unread_lines_by_path[path]
 
 
 def _join_words(text: str) -> str:
@@ -74,11 +79,11 @@ def _is_fixed(entry: Entry, scope: CheckedScope, history: RenameHistory, read_wo
         paths = new_paths
     else:
         return False
-    is_judged = scope.is_audit and entry.rule == JUDGE_RULE and JUDGE_RULE not in scope.report.incomplete_rules
+    is_judged = scope.is_audit and entry.rule == JUDGE_RULE and entry.rule not in scope.report.incomplete_rules
     if _may_need_review(entry) and not is_judged:
         unchecked_texts = [read_words(path) for path in paths]
     else:
-        unchecked_texts = [read_words(part.path, part.lines) for part in scope.report.skipped if part.path in paths]
+        unchecked_texts = [read_words(path, lines) for path in paths for lines in scope.unread_lines_by_path[path]]
     phrases = [entry.text] if entry.text else re.findall(r"\w+", _LINE_KEY_SUFFIX.sub("", entry.words))
     return not any(all(_join_words(phrase) in text for phrase in phrases) for text in unchecked_texts)
 

@@ -82,10 +82,10 @@ def format_skipped_files(skipped: Sequence[SkippedFile]) -> list[str]:
 def format_usage(usage: Usage) -> Iterator[str]:
     if usage == Usage():
         return
-    passages = format_count(usage.judged_passages + usage.unjudged_passages, "passage")
+    passages = f"{usage.judged_passages + usage.unjudged_passages:,} passages"
     requests = f"{format_count(usage.requests, 'request')} ({usage.cached_requests} cached)"
     tokens = f"{usage.input_tokens:,} input and {usage.output_tokens:,} output tokens"
-    yield f"The model judged {usage.judged_passages} of {passages}: {requests}, {tokens}."
+    yield f"The model judged {usage.judged_passages:,} of {passages}: {requests}, {tokens}."
 
 
 def format_coverage(report: Report) -> Iterator[str]:
