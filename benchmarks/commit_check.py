@@ -13,9 +13,13 @@ from engine.types.finding import Report
 from engine.types.source import UnreadableError
 
 
+def create_index(commit: Commit) -> RepositoryIndex:
+    return RepositoryIndex(IndexedRepository(commit, get_repository_cache_directory(str(commit.git.directory))))
+
+
 def check_commit(commit: Commit, paths: Iterable[str]) -> Iterator[Report]:
     """Yield a report for each readable file in `paths`, with names resolved in the whole of `commit`."""
-    index = RepositoryIndex(IndexedRepository(commit, get_repository_cache_directory(str(commit.git.directory))))
+    index = create_index(commit)
     models = ModelStore()
     for path in paths:
         with suppress(UnreadableError):

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from engine.index.retrieval.code_lines import CodeLine, get_code_lines, get_signature_lines
-from engine.index.retrieval.definitions import DefinitionSearch, extract_definition
+from engine.index.retrieval.definitions import DefinitionSearch, extract_definition, extract_outline
 from engine.index.retrieval.passages import Passage
 from engine.index.symbol_table import RepositoryIndex
 from engine.judging.requests import measure_code
@@ -30,7 +30,8 @@ def get_attached_code(passage: Passage) -> list[CodeLine]:
         return []
     if symbol.kind in ("inline", "module"):
         first_line, last_line = passage.line - _INLINE_CONTEXT_LINES, passage.end_line + 2 * _INLINE_CONTEXT_LINES
-        return get_code_lines(passage.file, first_line, last_line)
+        outline = extract_outline(passage.file.symbols, passage.file) if symbol.kind == "module" else []
+        return get_code_lines(passage.file, first_line, last_line) + outline
     return extract_definition(symbol, passage.file)
 
 

@@ -13,7 +13,6 @@ from engine.index.proximity import get_language_family
 from engine.index.retrieval.code_lines import CodeLine, get_signature_lines, list_code_lines
 from engine.index.retrieval.visibility import is_visible_path
 from engine.index.symbol_table import RepositoryIndex
-from engine.patterns import compile_lazily
 from engine.types.finding import Cause, SkippedFile, quote_code
 from engine.types.parsed_file import ParsedFile
 from engine.types.symbol import Symbol
@@ -25,9 +24,6 @@ _MAX_WHOLE_LINES = 70
 _FUNCTION_CONTEXT_LINES = 12
 _OTHER_CONTEXT_LINES = 2
 _MAX_CHANGED_LINES = 120
-_IMPORT = compile_lazily(
-    r"\s*(?:import|from \S+ import|use|using|package|#\s*include)\b(?! *\(\w| var )|\s*\"[\w./-]+\"$"
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +51,7 @@ class Hunk:
 
     @cached_property
     def is_import(self) -> bool:
-        return self.symbol is None and all(_IMPORT.match(line.text) for line in self.changed_lines)
+        return self.symbol is None and all(line.is_import for line in self.changed_lines)
 
     @property
     def cause(self) -> Cause:
@@ -79,7 +75,7 @@ def _is_reformatting(removed: Sequence[CodeLine], added: Sequence[CodeLine], *, 
     return old_text == new_text and not (has_indented_blocks and len(removed) == len(added))
 
 
-def _align_lines(old: ParsedFile | None, new: ParsedFile | None, path: str) -> Iterator[CodeLine]:
+def align_lines(old: ParsedFile | None, new: ParsedFile | None, path: str) -> Iterator[CodeLine]:
     """Yield the removed and the added code lines, in order."""
     from rapidfuzz.distance import Indel
 
@@ -119,7 +115,7 @@ def _split_file(old: ParsedFile | None, new: ParsedFile | None, versions: dict[S
     assert file
     lines_by_symbol: dict[Symbol | None, list[CodeLine]] = defaultdict(list)
     old_symbols = set()
-    for line in _align_lines(old, new, file.source.path):
+    for line in align_lines(old, new, file.source.path):
         if old and line.status == "removed":
             symbol = old.get_view(_list_owners)[line.old_number]
             if symbol in versions and versions[symbol].path == file.source.path:
@@ -149,7 +145,11 @@ def list_hunks(comparison: Comparison, index: RepositoryIndex) -> tuple[list[Hun
     versions = {c.old: c.symbol for c in comparison.symbol_changes if c.old and c.status != "removed"}
     hunks: list[Hunk] = []
     skipped = []
+    existing_paths = set(index.repository.paths)
     for old, new in pairs:
+        # An unreadable file has no new side either.
+        if old and not new and old.source.path in existing_paths:
+            continue
         if not all(is_visible_path(file.source.path, index) for file in (old, new) if file):
             continue
         if old and new and len(old.source.lines) * len(new.source.lines) > _MAX_LINE_PAIRS:

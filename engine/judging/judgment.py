@@ -3,8 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Literal
 
 from engine.candidates import Candidate
+from engine.index.retrieval.passages import Passage
 from engine.judging.replies import Claim, parse_reply
 from engine.judging.requests import JudgeRequest
 from engine.judging.selection import DisabledRules
@@ -26,6 +28,14 @@ class Judgment:
     skipped: tuple[SkippedFile, ...] = ()
     # False if there was no judge or a selected passage was not judged, so that an absent finding may not be fixed.
     is_complete: bool = True
+
+
+@dataclass(frozen=True)
+class Exchange:
+    self_test: Literal["passed", "failed", "unanswered"]
+    # For each request, its claims or the cause of their absence.
+    outcomes: Sequence[list[Claim] | str]
+    usage: Usage
 
 
 def format_passage_count(count: int) -> str:
@@ -54,6 +64,18 @@ def _read_result(request: ChatRequest, result: ChatReply | ChatFailure, model: C
     return _MALFORMED_REPLY if claims is None else claims
 
 
+def exchange_requests(requests: Sequence[JudgeRequest], model: ChatModel) -> Exchange:
+    """Send the self-test and `requests` in one batch, and parse the replies."""
+    chats = [build_self_test().chat, *(request.chat for request in requests)]
+    results = model.complete_chats(chats)
+    self_test, *outcomes = (_read_result(chat, result, model) for chat, result in zip(chats, results, strict=True))
+    usage = sum(map(_measure_usage, chats, results), Usage())
+    if isinstance(results[0], ChatFailure):
+        return Exchange("unanswered", outcomes, usage)
+    is_passed = not isinstance(self_test, str) and passes_self_test(self_test)
+    return Exchange("passed" if is_passed else "failed", outcomes, usage)
+
+
 def _is_enabled(candidate: Candidate, get_disabled_rules: DisabledRules) -> bool:
     rule = candidate.kind.rule
     return rule not in get_disabled_rules(candidate.symbol.path) and not candidate.symbol.ignores_rule(rule)
@@ -68,16 +90,13 @@ def _deduplicate_candidates(candidates: Sequence[Candidate]) -> tuple[Candidate,
 
 
 def judge_requests(requests: Sequence[JudgeRequest], model: ChatModel, get_disabled_rules: DisabledRules) -> Judgment:
-    """Send the self-test and `requests` in one batch. A request without a valid reply costs only its own passages."""
+    """Return the verified claims. A request without a valid reply costs only its own passages."""
     if not requests:
         return Judgment()
-    chats = [build_self_test().chat, *(request.chat for request in requests)]
-    results = model.complete_chats(chats)
-    self_test, *outcomes = (_read_result(chat, result, model) for chat, result in zip(chats, results, strict=True))
-    if isinstance(results[0], ChatReply) and (isinstance(self_test, str) or not passes_self_test(self_test)):
-        outcomes = [SELF_TEST_FAILURE] * len(requests)
+    exchange = exchange_requests(requests, model)
+    outcomes = [SELF_TEST_FAILURE] * len(requests) if exchange.self_test == "failed" else exchange.outcomes
     candidates: list[Candidate] = []
-    causes = {}
+    causes: dict[Passage, str] = {}
     for request, outcome in zip(requests, outcomes, strict=True):
         if isinstance(outcome, str):
             causes |= dict.fromkeys(request.passages, outcome)
@@ -87,7 +106,7 @@ def judge_requests(requests: Sequence[JudgeRequest], model: ChatModel, get_disab
     coverage = Usage(judged_passages=passage_count - len(causes), unjudged_passages=len(causes))
     return Judgment(
         candidates=_deduplicate_candidates(candidates),
-        usage=sum(map(_measure_usage, chats, results), coverage),
+        usage=exchange.usage + coverage,
         notes=tuple(
             f"The model did not judge {format_passage_count(count)}: {cause.rstrip('.')}."
             for cause, count in Counter(causes.values()).items()

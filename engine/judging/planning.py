@@ -17,9 +17,9 @@ from engine.types.finding import Cause
 
 # The characters of retrieved passages in a request: for its first edit of existing code, for each other one, in all,
 # and if it only adds symbols.
-_FIRST_EDIT_LENGTH = 20_000
+_FIRST_EDIT_LENGTH = 28_000
 _OTHER_EDIT_LENGTH = 3_000
-_MAX_RETRIEVED_LENGTH = 32_000
+_MAX_RETRIEVED_LENGTH = 40_000
 _ADDITION_LENGTH = 3_000
 # The characters of definitions in a request: at least, for each character of new text, and at most.
 _MIN_DEFINITION_LENGTH = 5_000
@@ -110,7 +110,7 @@ class ReviewPlanner:
 
     def _fill_budget(self, parts: Iterable[Part], share: float, token_budget: int) -> tuple[list[JudgeRequest], bool]:
         """Return the requests of the first `parts` that fit `token_budget`, and whether those are all."""
-        requests = []
+        requests: list[JudgeRequest] = []
         for part in parts:
             if request := self._build_request(part, share):
                 token_budget -= request.chat.estimated_tokens

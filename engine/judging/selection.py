@@ -1,6 +1,6 @@
 """Select the passages that a change may make false: those that describe its code, and those that it writes."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from heapq import nlargest
@@ -27,7 +27,7 @@ _MAX_RANKED_PASSAGES = 250
 # Files are loaded for each changed file up to the first count, and for the whole change up to the second.
 _FILES_PER_CHANGED_FILE = 30
 _MAX_LOADED_FILES = 300
-_MIN_SCORE = 0.3
+_MIN_SCORE = 0.2
 # The score of a changed symbol's own comments, which exceeds that of any other passage.
 OWN_SCORE = 3.0
 
@@ -80,7 +80,7 @@ def _build_query(hunk: Hunk, own_passages: Iterable[Passage]) -> Query:
         (0.3, extract_terms(nearby)),
         (0.3, extract_terms(" ".join(passage.normalized_text for passage in own_passages)[:600])),
     ]
-    weights: dict[str, float] = Counter()
+    weights: dict[str, float] = defaultdict(float)
     for weight, terms in weighted_terms:
         for term in set(terms):
             weights[term] += weight
@@ -94,7 +94,7 @@ def _create_passage_search(
     queries: Sequence[Query], file_search: FileSearch, index: RepositoryIndex, file_count: int
 ) -> PassageSearch:
     """Load the files that best match `queries`, which are those of one changed file."""
-    weights: dict[str, float] = Counter()
+    weights: dict[str, float] = defaultdict(float)
     for query in queries:
         for term, weight in query.weights.items():
             weights[term] = max(weights[term], weight)
@@ -102,7 +102,7 @@ def _create_passage_search(
     ranked_paths = file_search.rank_paths(weights, frozenset().union(*(query.identifiers for query in queries)), path)
     files = (load_visible_file(path, index) for path in dict.fromkeys([path, *ranked_paths]))
     documented_files = (file for file in files if file and file.get_view(list_passages))
-    return PassageSearch(sorted(islice(documented_files, file_count), key=lambda f: f.source.path), file_search)
+    return PassageSearch(sorted(islice(documented_files, file_count), key=lambda f: f.source.path), file_search, path)
 
 
 def _rank_passages(

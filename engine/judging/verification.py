@@ -11,6 +11,7 @@ from engine.comments.sentences import parse_first_sentence
 from engine.fixes import Edit
 from engine.index.retrieval.code_lines import CodeLine
 from engine.index.retrieval.passages import Passage
+from engine.index.retrieval.unparsed_docs import UNPARSED_LANGUAGE
 from engine.judging.corrections import create_minimal_edit, rewrap_words
 from engine.judging.edit_safety import extract_known_words, is_safe_rewording
 from engine.judging.kinds import WRONG_CLAIM, WRONG_VERB
@@ -62,8 +63,10 @@ def _is_safe_fix(edits: Iterable[Edit], passage: Passage, request: JudgeRequest)
     return all(is_safe_rewording(old, new, known_words, language) for language in languages)
 
 
-def _is_editable(quote: Quote) -> bool:
+def _is_editable(quote: Quote, passage: Passage) -> bool:
     """Return whether `quote` occurs once, and within one paragraph whose markers are known."""
+    if passage.symbol.language == UNPARSED_LANGUAGE:
+        return False
     lines = quote.text[slice(*quote.spans[0])].split("\n")
     return len(quote.spans) == 1 and all(map(str.strip, lines)) and (quote.ignores_markers or len(lines) == 1)
 
@@ -115,7 +118,7 @@ def _verify_claim(claim: Claim, passage: Passage, request: JudgeRequest) -> Cand
             "evidence": evidence.text,
             "location": _format_location(evidence),
         },
-        fix=(edit,) if edit and _is_editable(quote) and _is_safe_fix([edit], passage, request) else (),
+        fix=(edit,) if edit and _is_editable(quote, passage) and _is_safe_fix([edit], passage, request) else (),
         cause=cause if is_caused else None,
         fingerprint_key=_get_fingerprint_key(passage, start),
         introduced=is_new or is_caused,

@@ -4,10 +4,15 @@ from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
 from typing import Literal
 
+from engine.patterns import compile_lazily
 from engine.types.parsed_file import ParsedFile
 from engine.types.symbol import Symbol
 
 _MAX_SIGNATURE_LINES = 12
+# An import statement, or a line of a Go import block.
+_IMPORT = compile_lazily(
+    r"\s*+(?:(?:import|from \S+ import|use|using|package|#\s*include)\b(?! *\(\w| var )|\"[\w./-]+\"$)"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +26,10 @@ class CodeLine:
     index: int = 0
     # The line number on the old side, of a removed line.
     old_number: int = 0
+
+    @property
+    def is_import(self) -> bool:
+        return bool(_IMPORT.match(self.text))
 
 
 def list_code_lines(file: ParsedFile) -> list[CodeLine]:

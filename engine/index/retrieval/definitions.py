@@ -1,8 +1,9 @@
 """Find the code that passages describe: the declarations that they name, and those that their own code relies on."""
 
+import re
 from bisect import bisect_left
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from posixpath import commonprefix
 
@@ -18,7 +19,7 @@ from engine.types.parsed_file import ParsedFile
 from engine.types.symbol import Field, Function, Symbol, Type
 
 _MAX_FUNCTION_LINES = 60
-_MAX_TYPE_LINES = 30
+_MAX_OUTLINE_SYMBOLS = 30
 _MAX_DECLARATIONS_PER_NAME = 2
 # A name in the code of more files than this is too common to look up by its uses.
 _MAX_USING_FILES = 60
@@ -26,17 +27,14 @@ _MAX_PARSED_FILES = 6
 _MAX_USES_PER_NAME = 3
 _USE_CONTEXT_LINES = 5
 _MIN_NAME_LENGTH = 3
+# A command-line option or a configuration key.
+_OPTION = compile_lazily(r"(?:(?<![\w-])--|`)([a-z]++(?:-[a-z\d]++)++)")
 _CALLED_OR_CONSTANT = compile_lazily(r"\b[^\W\d]\w*+(?=\()|\b[A-Z]++_[A-Z\d_]+\b")
 
 # A name's priority, by where it occurs.
 _IMPLEMENTED_WEIGHT = 3.0
 _NAMED_WEIGHT = 2.0
 _CALLED_WEIGHT = 1.0
-
-
-def _list_members(symbol: Symbol, file: ParsedFile) -> list[Symbol]:
-    scope = (*symbol.scope, symbol.name)
-    return [member for member in file.get_view(_index_members).get(scope, ()) if member.kind != "inline"]
 
 
 def _index_members(file: ParsedFile) -> dict[tuple[str, ...], list[Symbol]]:
@@ -46,13 +44,19 @@ def _index_members(file: ParsedFile) -> dict[tuple[str, ...], list[Symbol]]:
     return members_by_scope
 
 
+def extract_outline(symbols: Iterable[Symbol], file: ParsedFile) -> list[CodeLine]:
+    """Return the signatures of the first fields and public declarations among `symbols`."""
+    shown = (s for s in symbols if s.kind == "field" or (s.kind in ("function", "type") and s.public and not s.test))
+    return [line for symbol in islice(shown, _MAX_OUTLINE_SYMBOLS) for line in get_signature_lines(symbol, file)]
+
+
 def extract_definition(symbol: Symbol, file: ParsedFile) -> list[CodeLine]:
     """Return the code of `symbol`, truncated. A long type is reduced to its members' signatures."""
     lines = get_code_lines(file, symbol.start_line, symbol.end_line)
     if not isinstance(symbol, Type) or len(lines) <= _MAX_FUNCTION_LINES:
         return lines[:_MAX_FUNCTION_LINES]
-    members = [symbol, *(member for member in _list_members(symbol, file) if member.public or member.kind == "field")]
-    return [line for member in members[:_MAX_TYPE_LINES] for line in get_signature_lines(member, file)]
+    members = file.get_view(_index_members).get((*symbol.scope, symbol.name), ())
+    return get_signature_lines(symbol, file) + extract_outline(members, file)
 
 
 def _extract_names(passage: Passage) -> list[str]:
@@ -62,7 +66,11 @@ def _extract_names(passage: Passage) -> list[str]:
         bisect_left(references, x, key=lambda reference: reference.start) for x in (passage.start, passage.end)
     )
     names = [name for reference in references[start:end] for name in (reference.name, *reference.qualifiers[-1:])]
-    return [*filter(str.isidentifier, names), *CODE_NAME.findall(" ".join(passage.headings[-1:]))]
+    return [
+        *filter(str.isidentifier, names),
+        *_OPTION.findall(passage.text),
+        *CODE_NAME.findall(" ".join(passage.headings[-1:])),
+    ]
 
 
 def _is_declaration_only(symbol: Symbol) -> bool:
@@ -71,7 +79,7 @@ def _is_declaration_only(symbol: Symbol) -> bool:
 
 def _weigh_names(passages: Sequence[Passage]) -> dict[str, tuple[float, Passage]]:
     """Return each name's priority, and the first passage that needs it."""
-    weights: dict[str, float] = Counter()
+    weights: dict[str, float] = defaultdict(float)
     first_passages: dict[str, Passage] = {}
     for passage in passages:
         symbol = passage.symbol
@@ -89,15 +97,14 @@ def _weigh_names(passages: Sequence[Passage]) -> dict[str, tuple[float, Passage]
     return {name: (weights[name], passage) for name, passage in first_passages.items()}
 
 
-def _index_uses(file: ParsedFile) -> dict[str, list[CodeLine]]:
-    """Return the lines of functions and fields that contain each identifier."""
-    symbols = (symbol for symbol in file.symbols if isinstance(symbol, Function | Field) and not symbol.test)
-    numbers = {number for symbol in symbols for number in range(symbol.start_line, symbol.end_line + 1)}
-    lines_by_name: dict[str, list[CodeLine]] = {}
+def _find_using_lines(name: str, file: ParsedFile) -> Iterator[CodeLine]:
+    """Yield the lines that contain `name`, other than its declarations, imports and tests."""
+    pattern = re.compile(rf"(?<!\w){re.escape(name)}(?!\w)")
+    declared_lines = {symbol.line for symbol in file.symbols_by_name.get(name, ())}
     for line in file.get_view(list_code_lines):
-        for name in set(IDENTIFIER.findall(line.text)) if line.number in numbers else ():
-            lines_by_name.setdefault(name, []).append(line)
-    return lines_by_name
+        if name in line.text and pattern.search(line.text) and line.number not in declared_lines and not line.is_import:
+            if not any(symbol.test and symbol.start_line <= line.number <= symbol.end_line for symbol in file.symbols):
+                yield line
 
 
 class DefinitionSearch:
@@ -142,10 +149,9 @@ class DefinitionSearch:
 
     def _find_uses(self, name: str, passage: Passage) -> Iterator[list[CodeLine]]:
         for file in self._load_using_files(name, passage):
-            declared_lines = {symbol.line for symbol in file.symbols_by_name.get(name, ())}
             lines, last_index = file.get_view(list_code_lines), -1
-            for line in file.get_view(_index_uses).get(name, ()):
-                if line.number not in declared_lines and line.index > last_index:
+            for line in _find_using_lines(name, file):
+                if line.index > last_index:
                     last_index = line.index + _USE_CONTEXT_LINES
                     yield lines[max(line.index - _USE_CONTEXT_LINES, 0) : last_index + 1]
 
@@ -154,11 +160,11 @@ class DefinitionSearch:
         names = sorted(_weigh_names(passages).items(), key=lambda item: -item[1][0])[:max_name_count]
         valued_names = []
         for name, (weight, passage) in names:
-            declarations = self._find_declarations(name, passage)
+            declarations = [] if "-" in name else self._find_declarations(name, passage)
             yield from (extract_definition(symbol, file) for symbol, file in declarations)
             # Only its uses tell what a field, an option or an unimplemented method does.
             if weight >= _NAMED_WEIGHT and all(_is_declaration_only(symbol) for symbol, _ in declarations):
-                if declarations or CODE_NAME.fullmatch(name):
+                if declarations or "-" in name or CODE_NAME.fullmatch(name):
                     valued_names.append((name, passage))
         for name, passage in valued_names:
             yield from islice(self._find_uses(name, passage), _MAX_USES_PER_NAME)

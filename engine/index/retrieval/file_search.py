@@ -1,13 +1,15 @@
 """Rank files by the words that they share with a query, in one pass over the word index and without parsing."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Set
 from heapq import nsmallest
 from math import log, log2
 from posixpath import dirname
 
 from engine.index.retrieval.terms import list_spellings, normalize_index_words
+from engine.index.retrieval.unparsed_docs import is_configuration_path
 from engine.index.symbol_table import RepositoryIndex
+from engine.types.repository import FileWords
 from engine.types.source import encode
 
 # A term in more files than this selects none of them.
@@ -17,13 +19,18 @@ _MAX_FILES_PER_IDENTIFIER = 60
 _IDENTIFIER_WEIGHT = 1.5
 _SAME_DIRECTORY_FACTOR = 1.3
 # The size of a file's documentation words, in bytes, that halves its score.
-_HALVING_SIZE = 12_000
+_HALVING_SIZE = 30_000
 _MAX_RANKED_FILES = 400
 
 
 def round_count(count: float) -> float:
     """Round `count` to a power of the square root of 2, so that an unrelated edit rarely changes a ranking."""
     return float(2 ** (round(2 * log2(max(count, 1))) / 2))
+
+
+def _get_documentation(path: str, words: FileWords) -> bytes:
+    """The index lists all the words of a configuration file as code, including those of its comments."""
+    return words.code if is_configuration_path(path) else words.documentation
 
 
 class FileSearch:
@@ -39,7 +46,7 @@ class FileSearch:
         self.paths_by_term: dict[str, set[str]] = defaultdict(set)
         self._paths_by_identifier: dict[str, list[str]] = defaultdict(list)
         for path, words in self._words_by_path.items():
-            for spelling in spellings.intersection(normalize_index_words(words.documentation)):
+            for spelling in spellings.intersection(normalize_index_words(_get_documentation(path, words))):
                 for term in terms_by_spelling[spelling]:
                     self.paths_by_term[term].add(path)
             for needle in needles.keys() & words.code.split():
@@ -54,7 +61,7 @@ class FileSearch:
 
     def rank_paths(self, weights: Mapping[str, float], identifiers: Set[str], changed_path: str) -> Iterator[str]:
         """Yield the paths that match the weighted terms and the identifiers of one changed file, best first."""
-        scores: dict[str, float] = Counter()
+        scores: dict[str, float] = defaultdict(float)
         for term, weight in sorted(weights.items()):
             if len(paths := self.paths_by_term[term]) <= _MAX_FILES_PER_TERM:
                 score = weight * self._compute_idf(len(paths))
@@ -67,6 +74,8 @@ class FileSearch:
 
         def get_rank(path: str) -> tuple[float, str]:
             factor = _SAME_DIRECTORY_FACTOR if path.startswith(directory) else 1
-            return -scores[path] * factor / (1 + len(self._words_by_path[path].documentation) / _HALVING_SIZE), path
+            return -scores[path] * factor / (
+                1 + len(_get_documentation(path, self._words_by_path[path])) / _HALVING_SIZE
+            ), path
 
         return iter(nsmallest(_MAX_RANKED_FILES, scores, key=get_rank))

@@ -13,16 +13,21 @@ from engine.index.retrieval.terms import extract_terms
 from engine.types.parsed_file import ParsedFile
 from engine.types.symbol import Function
 
-_SATURATION = 1.2
+_SATURATION = 0.6
 _LENGTH_NORMALIZATION = 0.4
 _MEAN_TERM_COUNT = 25
 # The bytes of distinct words that a passage adds to the word index.
 _INDEX_BYTES_PER_PASSAGE = 60
 _SAME_FILE_FACTOR = 1.3
+# An inline comment shares many words with any code, and states less about it than other passages do.
+_INLINE_FACTOR = 0.6
+_PAGE_FACTOR = 1.2
+# For a page that is named after the changed file or one of its directories.
+_TOPIC_FACTOR = 1.4
 # The second hop adds this many terms, from this many passages.
 _HOP_TERM_COUNT = 25
 _HOP_PASSAGE_COUNT = 5
-_HOP_WEIGHT = 0.6
+_HOP_WEIGHT = 0.8
 # Shares of the best score, for a caller's comment and for that of a declaration with the same name.
 _CALLER_BONUS = 0.3
 _SAME_NAME_BONUS = 0.4
@@ -60,13 +65,23 @@ def _is_same_section(passage: Passage, other: Passage) -> bool:
     return passage.headings == other.headings if passage.symbol.kind == "page" else passage.doc == other.doc
 
 
+def _compute_prior(passage: Passage, changed_path: str) -> float:
+    if passage.symbol.kind == "page":
+        topic = set(extract_terms(get_file_stem(passage.path)))
+        is_topic = topic and topic <= set(extract_terms(changed_path))
+        return (1 if passage.is_code_block else _PAGE_FACTOR) * (_TOPIC_FACTOR if is_topic else 1)
+    factor = _SAME_FILE_FACTOR if passage.path == changed_path else 1
+    return factor * (_INLINE_FACTOR if passage.symbol.kind == "inline" else 1)
+
+
 class PassageSearch:
-    def __init__(self, files: Sequence[ParsedFile], file_search: FileSearch) -> None:
+    def __init__(self, files: Sequence[ParsedFile], file_search: FileSearch, changed_path: str) -> None:
         self._files = [file.get_view(_FileTerms) for file in files]
         self._paths = {file.source.path for file in files}
         self._file_search = file_search
         self._scores_by_term: dict[str, list[tuple[Passage, float]]] = {}
         self._passages = [passage for file in self._files for passage in file.passages]
+        self._priors = {passage: _compute_prior(passage, changed_path) for passage in self._passages}
         self._length_penalties = {
             passage: _SATURATION * (1 + _LENGTH_NORMALIZATION * (counts.total() / _MEAN_TERM_COUNT - 1))
             for file in self._files
@@ -84,7 +99,9 @@ class PassageSearch:
         if term not in self._scores_by_term:
             idf = self._compute_idf(term)
             counts = ((p, file.counts[p][term]) for file in self._files for p in file.postings.get(term, ()))
-            self._scores_by_term[term] = [(p, idf * n / (n + self._length_penalties[p])) for p, n in counts]
+            self._scores_by_term[term] = [
+                (p, self._priors[p] * idf * n / (n + self._length_penalties[p])) for p, n in counts
+            ]
         return self._scores_by_term[term]
 
     def _score_terms(self, weights: Mapping[str, float]) -> dict[Passage, float]:
@@ -112,8 +129,6 @@ class PassageSearch:
     def score_passages(self, query: Query) -> dict[Passage, float]:
         """Return the matching passages in file and line order, with scores that are relative to the best one."""
         scores = self._score_terms(query.weights)
-        for passage in scores:
-            scores[passage] *= _SAME_FILE_FACTOR if passage.path == query.path else 1
         hop_scores = self._score_second_hop(scores)
         best, best_hop = max(scores.values(), default=1), max(hop_scores.values(), default=1)
         has_relations = bool(query.name) and self._file_search.is_rare_identifier(query.name)

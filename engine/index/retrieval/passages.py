@@ -6,6 +6,7 @@ from functools import cached_property
 
 from engine.comments.parsed_doc import is_code_block
 from engine.comments.prose import mask_comment_markers
+from engine.index.retrieval.unparsed_docs import extract_help_strings
 from engine.patterns import compile_lazily
 from engine.types.parsed_file import ParsedFile
 from engine.types.symbol import Doc, PageBlock, Symbol
@@ -83,6 +84,6 @@ def split_passages(symbol: Symbol, file: ParsedFile) -> Iterator[Passage]:
 def list_passages(file: ParsedFile) -> list[Passage]:
     """Return the passages of `file`, in line order. Call it through `file.get_view`."""
     # Several declarations may share one comment.
-    symbols = {symbol.doc: symbol for symbol in reversed(file.symbols)}.values()
+    symbols = [*{symbol.doc: symbol for symbol in reversed(file.symbols)}.values(), *extract_help_strings(file)]
     passages = (passage for symbol in symbols for passage in split_passages(symbol, file))
     return sorted(passages, key=lambda passage: passage.line)
