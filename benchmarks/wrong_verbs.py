@@ -1,7 +1,10 @@
 """Wrong verbs that maintainers later fixed: found before the fix, and left alone after it."""
 
 import json
+from argparse import ArgumentParser, Namespace
 from collections import Counter
+from contextlib import AbstractContextManager, nullcontext
+from unittest.mock import patch
 
 from benchmarks.common import create_parser, format_share, open_commit
 from engine import api
@@ -9,9 +12,28 @@ from engine.classifiers.model_store import ModelStore
 from engine.comments.sentences import parse_first_sentence
 from engine.errors import InputError
 from engine.parsing.extraction import extract_functions
+from engine.rules.wrong_verb import prediction
 from engine.text.verb_lexicon import are_antonyms, extract_action_verbs
 from engine.types.source import Source
 from engine.types.symbol import Function
+
+
+def add_ablation_option(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--ablation",
+        choices=("reject", "accept"),
+        help="instead of asking the action-word classifier, reject or accept every mismatch that needs it",
+    )
+
+
+def ablate_classifier(ablation: str | None) -> AbstractContextManager[object]:
+    if ablation is None:
+        return nullcontext()
+    return patch.object(
+        prediction,
+        "predict_code_verb",
+        lambda function, verb, mismatch, models: mismatch.code_verb if ablation == "accept" else None,
+    )
 
 
 def has_opposite_verb_in_name(function: Function) -> bool:
@@ -36,8 +58,8 @@ def check_function(source: Source, name: str, line: int) -> tuple[set[str], bool
     }, has_opposite_verb_in_name(function)
 
 
-def main() -> None:
-    arguments = create_parser(__doc__, data=True).parse_args()
+def count_outcomes(arguments: Namespace) -> Counter[tuple[str, str]]:
+    """Count the rows of each group that have each outcome."""
     counts: Counter[tuple[str, str]] = Counter()
     for row in map(json.loads, (arguments.data / "wrong-verbs.jsonl").read_text().splitlines()):
         try:
@@ -51,6 +73,15 @@ def main() -> None:
             outcomes = {"cases": True, "found": "wrong-verb" in before, "any": bool(before), "simple": simple}
             outcomes |= {"after": "wrong-verb" in after, "simple after": simple_after}
             counts.update((group, name) for name, is_true in outcomes.items() if is_true)
+    return counts
+
+
+def main() -> None:
+    parser = create_parser(__doc__, data=True)
+    add_ablation_option(parser)
+    arguments = parser.parse_args()
+    with ablate_classifier(arguments.ablation):
+        counts = count_outcomes(arguments)
     for group in sorted({group for group, _ in counts}):
         findings, by_any, simple = (
             format_share(counts[group, key], counts[group, "cases"]) for key in ("found", "any", "simple")

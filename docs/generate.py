@@ -5,7 +5,6 @@ import tempfile
 from pathlib import Path
 
 from markdown_it import MarkdownIt
-from matplotlib.figure import Figure
 
 from bot.forges.github.dialect import GitHubDialect
 from bot.model_loading.lazy_generator import LazyGenerator
@@ -13,7 +12,6 @@ from bot.review import hunks
 from bot.review.markdown import Revisions
 from bot.review.posting_plan import create_posting_plan
 from engine import api
-from engine.classifiers.model_card import MODELS_DIRECTORY, read_card
 from engine.classifiers.model_store import ModelStore
 from engine.index.memory_repository import MemoryRepository
 from engine.parsing.languages import detect_language
@@ -68,21 +66,6 @@ def render_rules_page() -> str:
     return (DOCS / "rules.md").read_text().partition(MARKER)[0] + MARKER + "".join(sections)
 
 
-def draw_curve() -> None:
-    card = read_card(MODELS_DIRECTORY / "wrong-verb")
-    curve = {
-        point["threshold"]: (recall := point["made_mistakes_found"], recall / (recall + point["flagged_per_1000"]))
-        for point in card["scores"]["validation"]
-    }
-    figure = Figure(figsize=(5.5, 3.4), layout="constrained")
-    axes = figure.subplots()
-    axes.plot(*zip(*curve.values(), strict=True), marker=".")
-    axes.plot(*curve[card["threshold"]], "ro", label=f"default threshold, {card['threshold']}")
-    axes.set(xlabel="recall of made mistakes", ylabel="precision, at least", title="wrong-verb, validation split")
-    axes.legend()
-    figure.savefig(DOCS / "images" / "wrong-verb.png", dpi=100)
-
-
 def draw_review() -> None:
     """Render the Markdown that the demo's change gets. Needs Chromium."""
     old, new = (
@@ -110,5 +93,4 @@ def draw_review() -> None:
 
 if __name__ == "__main__":
     (DOCS / "rules.md").write_text(render_rules_page())
-    draw_curve()
     draw_review()

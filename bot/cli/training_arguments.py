@@ -126,7 +126,6 @@ def add_train(command: argparse.ArgumentParser) -> None:
     add_part("action-word", "train an action-word predictor")
     summary = add_part("summary", "train a summarizer")
     summary.set_defaults(example_count=_DEFAULT_EXAMPLE_COUNT, functions=_DEFAULT_FUNCTION_COUNT, literal_only=False)
-    add_part("wrong-verb", "train the wrong-verb classifier, and select its threshold")
     adapter = add_part("adapter", "train the language model's adapter, continuing the one in the models directory")
     adapter.add_argument(
         "--lessons",

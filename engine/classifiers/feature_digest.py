@@ -61,7 +61,7 @@ PROBE_FUNCTIONS = (
 )
 _PROBE_SENTENCE = "Returns the maxSize of the queue, or 0 if it is empty."
 
-# By model name. A model whose extractor is outside this package passes its probe to `ModelStore.load_classifier`.
+# By model name.
 FEATURE_PROBES: Mapping[str, FeatureProbe] = {
     "action-word": lambda: map(extract_action_word_features, PROBE_FUNCTIONS),
     "category": lambda: map(extract_category_features, PROBE_FUNCTIONS),

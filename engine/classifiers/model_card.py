@@ -6,7 +6,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from engine.classifiers.feature_digest import FEATURE_PROBES, FeatureProbe, compute_feature_digest
+from engine.classifiers.feature_digest import FEATURE_PROBES, compute_feature_digest
 from engine.errors import InputError
 
 CARD_FORMAT = 1
@@ -37,12 +37,9 @@ def get_model_versions() -> dict[str, str]:
     }
 
 
-def verify_feature_digest(directory: Path, probe: FeatureProbe | None = None) -> None:
-    """Raise InputError if the card in `directory` has a feature digest other than that of `probe`.
-
-    `probe` defaults to the one that is registered under the directory's name.
-    """
-    probe = probe or FEATURE_PROBES.get(directory.name)
+def verify_feature_digest(directory: Path) -> None:
+    """Raise InputError if the card in `directory` has a feature digest other than that of its model's probe."""
+    probe = FEATURE_PROBES.get(directory.name)
     card = read_card(directory)
     if probe and FEATURE_DIGEST_KEY in card and card[FEATURE_DIGEST_KEY] != (actual := compute_feature_digest(probe)):
         raise InputError(
@@ -51,9 +48,9 @@ def verify_feature_digest(directory: Path, probe: FeatureProbe | None = None) ->
         )
 
 
-def write_card(directory: Path, card: Card, probe: FeatureProbe | None = None) -> None:
-    """Write `card` with the feature digest of `probe`, by default the one registered under the directory's name."""
-    if probe := probe or FEATURE_PROBES.get(directory.name):
+def write_card(directory: Path, card: Card) -> None:
+    """Write `card` with the feature digest of the probe that is registered under the directory's name."""
+    if probe := FEATURE_PROBES.get(directory.name):
         card = card | {FEATURE_DIGEST_KEY: compute_feature_digest(probe)}
     directory.mkdir(parents=True, exist_ok=True)
     (directory / "card.json").write_text(json.dumps({"format": CARD_FORMAT, **card}, indent=2) + "\n")

@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from engine.classifiers.feature_digest import FeatureProbe
 from engine.classifiers.model_card import MODELS_DIRECTORY, Card, read_card, verify_feature_digest
 
 if TYPE_CHECKING:
@@ -23,10 +22,10 @@ class ModelStore:
     def read_card(self, name: str) -> Card:
         return read_card(self.directory / name)
 
-    def load_classifier(self, name: str, probe: FeatureProbe | None = None) -> "Classifier":
+    def load_classifier(self, name: str) -> "Classifier":
         """Raises InputError if the features have changed since training; see `verify_feature_digest`."""
         if name not in self._classifiers:
-            verify_feature_digest(self.directory / name, probe)
+            verify_feature_digest(self.directory / name)
             # Most runs predict nothing, and importing NumPy would be a third of their time.
             from engine.classifiers.network import Classifier
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from engine.classifiers.action_word_features import extract_action_word_features
-from engine.classifiers.features import extract_category_features, extract_sentence_features
+from engine.classifiers.features import extract_category_features
 from engine.classifiers.model_store import ModelStore
 from engine.types.symbol import Function
 
@@ -16,7 +16,6 @@ __all__ = [
     "extract_category_features",
     "predict_action_words",
     "predict_category",
-    "predict_comment_category",
 ]
 
 
@@ -37,7 +36,3 @@ def predict_action_words(function: Function, classifier: "Classifier") -> tuple[
     name_features, code_features = extract_action_word_features(function)
     with_name = classifier.predict_probabilities([name_features, code_features])
     return with_name, classifier.predict_probabilities([[], code_features])
-
-
-def predict_comment_category(sentence: str, models: ModelStore) -> dict[str, float]:
-    return models.load_classifier("comment-category").predict_probabilities([extract_sentence_features(sentence)])

@@ -1,10 +1,9 @@
-"""Split a doc comment into its sentences and tag descriptions, and index those of a file by their text."""
+"""Split a doc comment into its summary and tag descriptions, and index those of a file by their text."""
 
 from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, islice
+from itertools import chain
 from operator import attrgetter
 from typing import Literal
 
@@ -17,8 +16,8 @@ from engine.text.tokenization import split_words, stem_word
 from engine.types.parsed_file import ParsedFile
 from engine.types.symbol import Doc, Symbol
 
-# "summary" is the first sentence, and "detail" is any later sentence before the tags.
-StatementRole = Literal["summary", "detail", "param", "return"]
+# "summary" is the first sentence.
+StatementRole = Literal["summary", "param", "return"]
 
 _MAX_STATEMENTS = 64
 _MAX_LENGTH = 600
@@ -85,64 +84,31 @@ def _list_descriptions(symbol: Symbol) -> list[Statement]:
     return sorted(statements, key=attrgetter("start"))
 
 
-def list_details(symbol: Symbol) -> list[Statement]:
-    """Return at most `_MAX_STATEMENTS` sentences between the summary of the documented `symbol` and its tags."""
-    assert symbol.doc
-    if (summary := parse_first_sentence(symbol)) is None:
-        return []
-    text, tags = mask_non_statements(symbol.doc), parse_tags(symbol.doc)
-    matches = _SENTENCE.finditer(text, summary.end, tags[0].start if tags else len(text))
-    sentences = islice((match for match in matches if match[0].count(" ") >= 3), _MAX_STATEMENTS)
-    return [Statement(symbol, "detail", match.start(), match[0][:_MAX_LENGTH]) for match in sentences]
-
-
-def _group_by_key(statement_lists: Iterable[list[Statement]]) -> dict[tuple[StatementRole, str], list[Statement]]:
-    groups = defaultdict(list)
-    for statement in chain.from_iterable(statement_lists):
-        groups[statement.key].append(statement)
-    return groups
-
-
 class StatementIndex:
     """The statements on the functions, types and fields of one file. Each is parsed on first use."""
 
     def __init__(self, file: ParsedFile) -> None:
-        self._symbols = [
+        self.symbols = [
             symbol for symbol in file.symbols if symbol.doc and symbol.kind in ("function", "type", "field")
         ]
-        self._positions = {id(symbol): position for position, symbol in enumerate(self._symbols)}
-        self._descriptions: dict[int, list[Statement]] = {}
+        self._descriptions: dict[int, list[Statement] | None] = dict.fromkeys(map(id, self.symbols))
 
     @cached_property
-    def _description_groups(self) -> dict[tuple[StatementRole, str], list[Statement]]:
-        return _group_by_key(map(self.get_descriptions, self._symbols))
-
-    @cached_property
-    def _detail_groups(self) -> dict[tuple[StatementRole, str], list[Statement]]:
-        return _group_by_key(map(list_details, self._symbols))
+    def _statements_by_key(self) -> dict[tuple[StatementRole, str], list[Statement]]:
+        statements = defaultdict(list)
+        for statement in chain.from_iterable(map(self.get_descriptions, self.symbols)):
+            statements[statement.key].append(statement)
+        return statements
 
     def get_descriptions(self, symbol: Symbol) -> list[Statement]:
-        """Return the statements on `symbol` other than its details."""
-        position = self._positions.get(id(symbol))
-        if position is None:
-            return _list_descriptions(symbol)
-        if position not in self._descriptions:
-            self._descriptions[position] = _list_descriptions(symbol)
-        return self._descriptions[position]
+        """Return the summary of `symbol` and the first sentence of each of its parameter and return tags."""
+        statements = self._descriptions.get(id(symbol))
+        if statements is None:
+            statements = _list_descriptions(symbol)
+            if id(symbol) in self._descriptions:
+                self._descriptions[id(symbol)] = statements
+        return statements
 
     def find_identical(self, statement: Statement) -> list[Statement]:
         """Return the statements with the role and text of `statement`, which is included if it is in this file."""
-        groups = self._detail_groups if statement.role == "detail" else self._description_groups
-        return groups.get(statement.key, [])
-
-    def find_adjacent(self, statement: Statement, distance: int) -> list[Statement]:
-        """Return the descriptions with the same role and parameter, up to `distance` documented symbols away."""
-        position = self._positions.get(id(statement.symbol))
-        if position is None:
-            return []
-        return [
-            other
-            for symbol in self._symbols[max(0, position - distance) : position + distance + 1]
-            for other in self.get_descriptions(symbol)
-            if other.role == statement.role and other.parameter == statement.parameter and other is not statement
-        ]
+        return self._statements_by_key.get(statement.key, [])

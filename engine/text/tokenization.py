@@ -1,6 +1,7 @@
 """Split identifiers and prose into lower-case words."""
 
 import re
+from collections.abc import Iterator
 from functools import lru_cache
 
 from engine.patterns import compile_lazily
@@ -32,6 +33,11 @@ def is_english(sentence: str) -> bool:
 
 def split_words(text: str) -> list[str]:
     return " ".join(_WORD.findall(text)).lower().split()
+
+
+def iterate_words(text: str) -> Iterator[re.Match[str]]:
+    """Yield the matches of the words that `split_words` returns."""
+    return _WORD.finditer(text)
 
 
 def match_case(original: str, word: str) -> str:

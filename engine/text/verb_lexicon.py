@@ -2,7 +2,9 @@
 
 import re
 from functools import cache, lru_cache
+from itertools import product
 
+from engine.text.antonyms import OPPOSITE_VERBS
 from engine.text.tokenization import split_words
 from engine.text.verbs import VERBS
 
@@ -30,15 +32,10 @@ show display
 increment increase raise grow
 decrement decrease reduce lower shrink
 """
-_OPPOSED_PAIR_LIST = """
-get:set get:add get:remove get:clear get:write check:set add:remove add:clear set:clear set:remove create:destroy
-create:remove start:stop start:destroy create:stop enable:disable enable:stop start:disable read:write encode:decode
-acquire:release show:hide increment:decrement open:close add:subtract multiply:divide connect:disconnect
-encrypt:decrypt compress:decompress expand:collapse maximize:minimize accept:reject grant:revoke undo:redo
-include:exclude upload:download send:receive push:pop enqueue:dequeue increase:decrease attach:detach
-import:export pause:resume insert:remove append:remove allocate:destroy serialize:parse
-enter:exit enter:leave join:leave select:deselect promote:demote inflate:deflate commit:rollback pull:push
-check:enable check:disable get:enable get:disable append:prepend split:join create:close open:destroy
+# Groups that are no antonyms, but whose actions rarely describe one function.
+_CONFLICTING_PAIR_LIST = """
+get:add get:remove get:clear get:write get:enable get:disable check:set check:enable check:disable add:clear set:clear
+set:remove
 """
 # A name that starts with one of these is a predicate.
 _PREDICATE_PREFIXES = frozenset(["is", "has", "can", "should", "are", "contains", "supports", "was"])
@@ -99,10 +96,11 @@ _VAGUE_VERBS = frozenset(
     ["implement", "perform", "handle", "do", "call", "invoke", "process", "use", "try", "attempt", "make", "ensure"]
 )
 _CANONICAL_VERBS = {"return": "get", "retrieve": "get", "delete": "remove", "free": "destroy", "initialize": "create"}
-# A getter may add what it returns, and a reset sets.
-_WEAKLY_OPPOSED_PAIRS = {frozenset(pair.split(":")) for pair in ("get:add", "get:write", "get:remove", "set:clear")}
 _VERBS_BY_GROUP = {line.split()[0]: line.split() for line in _GROUPS.strip().split("\n")}
-_OPPOSED_PAIRS = {frozenset(pair.split(":")) for pair in _OPPOSED_PAIR_LIST.split()}
+_OPPOSED_PAIRS = {
+    *map(frozenset, OPPOSITE_VERBS),
+    *(frozenset(pair.split(":")) for pair in _CONFLICTING_PAIR_LIST.split()),
+}
 
 
 @cache
@@ -137,12 +135,13 @@ def are_opposed(first: str, second: str) -> bool:
 
 def are_antonyms(first: str, second: str) -> bool:
     """Return whether the two verbs themselves are opposites, not only their groups."""
-    pair = frozenset(_CANONICAL_VERBS.get(verb, verb) for verb in (first, second))
-    return (
-        _is_prefixed_inverse(first, second)
-        or _is_prefixed_inverse(second, first)
-        or (pair in _OPPOSED_PAIRS and pair not in _WEAKLY_OPPOSED_PAIRS)
-    )
+    pair = _CANONICAL_VERBS.get(first, first), _CANONICAL_VERBS.get(second, second)
+    return _is_prefixed_inverse(first, second) or _is_prefixed_inverse(second, first) or pair in OPPOSITE_VERBS
+
+
+def are_indirect_antonyms(first: str, second: str) -> bool:
+    """Return whether the verbs are synonyms of two antonyms, as "load" and "store" are."""
+    return any(pair in OPPOSITE_VERBS for pair in product(get_verb_groups(first), get_verb_groups(second)))
 
 
 @cache

@@ -75,10 +75,6 @@ def _train_shipped_model(arguments: Namespace, part: str) -> Card:
             from engine.training import action_word
 
             return action_word.train_action_word_classifier(corpus_directory, output_directory)
-        case "wrong-verb":
-            from engine.training import wrong_verb
-
-            return wrong_verb.train_wrong_verb_classifier(corpus_directory, arguments.work, output_directory)
         case "adapter":
             return _train_adapter(arguments, output_directory)
         case "draft-acceptance":

@@ -12,7 +12,7 @@ from engine.fixes import Edit
 from engine.patterns import compile_lazily
 from engine.rules.base import RuleContext
 from engine.rules.stale_param.documented_names import DocumentedName, find_wrapped_lines, list_parameter_names
-from engine.rules.wrong_term.terms import OPPOSITE_TERMS
+from engine.text.antonyms import are_opposite_terms
 from engine.text.quantities import UNITS, find_name_unit
 from engine.text.tokenization import IDENTIFIER, split_words
 from engine.text.verb_lexicon import are_opposed
@@ -23,7 +23,7 @@ _ENUMERATION = compile_lazily(r",|\b(?:and|or|respectively|both|two|three|four)\
 
 
 def _are_opposites(word: str, other: str) -> bool:
-    return are_opposed(word, other) or any(other in opposites for _, opposites in OPPOSITE_TERMS.get(word, ()))
+    return are_opposed(word, other) or are_opposite_terms(word, other)
 
 
 def _changes_meaning(name: str, replacement: str, statement: str) -> bool:

@@ -1,14 +1,12 @@
 """Compare the words of an identifier with the words of a statement."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import lru_cache
-from itertools import pairwise
 
 from engine.comments.statements import Statement
-from engine.fixes import Edit
 from engine.patterns import compile_lazily
-from engine.text.tokenization import CODE_NAME, STOP_WORDS, split_words, stem_word
+from engine.text.tokenization import STOP_WORDS, iterate_words, split_words, stem_word
 from engine.text.verb_lexicon import are_synonyms
 from engine.text.verbs import get_lemma
 
@@ -19,8 +17,7 @@ _FILLER_WORD_LIST = (
 )
 _FILLER_WORDS = frozenset(_FILLER_WORD_LIST.split()) | (STOP_WORDS - {"from", "to", "in", "and", "or", "all"})
 _SYNONYM_GROUPS = """
-0 zero first|1 one first single|2 two second double pair|3 three third triple|4 four fourth quad|5 five fifth
-6 six sixth|7 seven seventh|8 eight byte|16 short half word|32 int integer float single|64 long double
+0 zero first|1 one first single|2 two second double pair|3 three third triple|4 four fourth quad
 count number num n nb size length len amount total many capacity
 length magnitude norm|index idx position pos offset location i
 min minimum smallest lowest least lower low|max maximum largest highest greatest upper high limit
@@ -33,21 +30,13 @@ date time timestamp instant|url uri address link|rx receive|tx transmit send sen
 data buffer buf bytes array content|item element entry node object
 previous prev old last|left lhs first|right rhs second other
 """
-_Y_ENDINGS = ("y", "ies", "ied")
 _SYNONYMS: dict[str, set[str]] = {}
 for _group in re.split(r"[|\n]", _SYNONYM_GROUPS):
     for _word in _group.split():
         _SYNONYMS.setdefault(stem_word(_word), set()).update(map(stem_word, _group.split()))
 # A quantity and its axis, as in `dx` and `cy`.
 _COORDINATE = compile_lazily(r"[cdfnpv][xyz]")
-_IDENTIFIER_OR_CALL = compile_lazily(
-    r"(?<!\w)(?:(?P<member>#)|(?P<package>(?<=[a-z]\.)(?=[a-z]\w*+\.)))?(?P<name>\w++)(?P<call>\()?"
-)
-_QUALIFIER = compile_lazily(
-    r"(?i)(?:\b(?:regardless of|(?:relative|corresponding) to|since) (?:the )?"
-    r"|\b(?:no[nt]|per|one|either|other|and|or) |\b(?:non|re)-|&\w*+)\Z"
-)
-_WORD = compile_lazily(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+_MAX_ABBREVIATION_LENGTH = 5
 
 
 @lru_cache(maxsize=20_000)
@@ -57,22 +46,10 @@ def split_name(name: str) -> tuple[str, ...]:
     return tuple(part for word in words for part in (word if _COORDINATE.fullmatch(word) else [word]))
 
 
-def subtract_words(words: Sequence[str], others: Sequence[str]) -> list[str]:
+def subtract_words(words: Sequence[str], others: Collection[str]) -> list[str]:
+    """Return each of `words` once, except those that have the stem of one of `others`."""
     stems = set(map(stem_word, others))
     return [word for word in dict.fromkeys(words) if stem_word(word) not in stems]
-
-
-def _is_y_derivative(word: str, other: str) -> bool:
-    """Return whether one word is the other plus "y", as "ready" is. `stem_word` gives such words one stem."""
-    return stem_word(word) == stem_word(other) and word.endswith(_Y_ENDINGS) != other.endswith(_Y_ENDINGS)
-
-
-def is_spelling_of(word: str, other: str) -> bool:
-    """Return whether the words have one stem, or one is a prefix of the other with at least three letters."""
-    if _is_y_derivative(word, other):
-        return False
-    shorter, longer = sorted((stem_word(word), stem_word(other)), key=len)
-    return shorter == longer or (len(shorter) >= 3 and not shorter.isdigit() and longer.startswith(shorter))
 
 
 def _is_abbreviation(word: str, other: str) -> bool:
@@ -80,93 +57,54 @@ def _is_abbreviation(word: str, other: str) -> bool:
     return word[0] == other[0] and word.isalpha() and all(letter in letters for letter in word)
 
 
-def may_express(statement: Statement, word: str, ignored_words: Sequence[str] = ()) -> bool:
-    """Return whether `statement` has `word`, a synonym, or an expansion or abbreviation of it.
-
-    The statement's `ignored_words` count as neither synonyms nor expansions.
-    """
-    stem = stem_word(word)
-    if stem in statement.stems:
-        return True
-    if word.isalpha() and len(word) > 1 and word in "".join(other[0] for other in statement.words):
-        return True
-    return any(
-        stem_word(other) in _SYNONYMS.get(stem, ())
-        or (len(word) <= 5 and _is_abbreviation(word, other))
-        or (len(other) > 2 and other.isalpha() and (stem_word(other) in word or _is_abbreviation(other, word)))
-        or (len(stem) > 3 and (stem in other or stem[:5] == other[:5]))
-        or are_synonyms(word, get_lemma(other) or other)
-        for other in subtract_words(statement.words, [*ignored_words, *STOP_WORDS])
-    )
-
-
-def are_interchangeable(word: str, other: str) -> bool:
-    """Return whether two words of identifiers can mean the same."""
+def may_be_synonyms(word: str, other: str) -> bool:
+    """Return whether the lower-case words may mean the same: as synonyms, derivatives, or by abbreviation."""
+    shorter, longer = sorted((word, other), key=len)
+    stem = stem_word(shorter)
     return (
-        is_spelling_of(word, other)
-        or stem_word(min(word, other, key=len)) in max(other, word, key=len)
-        or (
-            min(len(word), len(other)) > 4
-            and any(a.rstrip("s").endswith(b[:4]) for a, b in ((word, other), (other, word)))
-        )
-        or stem_word(other) in _SYNONYMS.get(stem_word(word), ())
-        or are_synonyms(word, other)
-        or _is_abbreviation(*sorted((word, other), key=len))
+        stem_word(other) in _SYNONYMS.get(stem_word(word), ())
+        or (len(shorter) <= _MAX_ABBREVIATION_LENGTH and _is_abbreviation(shorter, longer))
+        or (len(stem) > 2 and stem.isalpha() and stem[:5] in longer)
+        or are_synonyms(get_lemma(word) or word, get_lemma(other) or other)
     )
 
 
-def _is_written_as(word: str, written: str) -> bool:
-    """Return whether `written` is an inflection of `word`, or expands it as "frequency" does "freq"."""
-    if stem_word(written) == stem_word(word):
-        return written == word or not (written in STOP_WORDS or _is_y_derivative(word, written))
-    if word in ("min", "max"):
-        return written in (f"{word}imum", f"{word}imal")
-    return (
-        len(word) > 3 and written.startswith(stem_word(word)) and len(written) > len(word) + 3 and not get_lemma(word)
-    )
-
-
-def find_occurrences(statement: Statement, word: str) -> list[Edit]:
-    """Return the range in the comment and the text of each spelling of `word`. "2D" has no 2, and "3x3" no x."""
-    return [
-        Edit(statement.start + match.start(), statement.start + match.end(), match[0])
-        for match in _WORD.finditer(statement.prose)
-        if _is_written_as(word, match[0].lower())
-        if not (word.isdigit() and statement.prose[match.end() : match.end() + 1].isalpha())
-        if not (word == "x" and statement.prose[: match.start()][-1:].isdigit())
-    ]
-
-
-def _match_identifier(statement: Statement, occurrence: Edit) -> re.Match[str]:
-    offset = occurrence.start - statement.start
-    return next(match for match in _IDENTIFIER_OR_CALL.finditer(statement.prose) if match.end("name") > offset)
-
-
-def is_qualified(statement: Statement, offset: int) -> bool:
-    """Return whether the term at `offset` in the comment is negated, or is a reference point or one of a pair."""
-    return bool(_QUALIFIER.search(statement.prose[: offset - statement.start]))
-
-
-def is_in_reference(statement: Statement, occurrence: Edit) -> bool:
-    """Return whether `occurrence` is in a package name, a call in a tag, or an identifier in a later sentence."""
-    match = _match_identifier(statement, occurrence)
-    if statement.role == "detail" and CODE_NAME.fullmatch(match["name"]):
+def may_express(statement: Statement, word: str, ignored_words: Sequence[str]) -> bool:
+    """Return whether `statement` has `word`, its initials, or a possible synonym outside `ignored_words`."""
+    initials = "".join(other[0] for other in statement.words)
+    if stem_word(word) in statement.stems or (word.isalpha() and len(word) > 1 and word in initials):
         return True
-    return match["package"] is not None or (statement.role != "summary" and bool(match["member"] or match["call"]))
+    return any(may_be_synonyms(word, other) for other in subtract_words(statement.words, [*ignored_words, *STOP_WORDS]))
 
 
-def is_in_unrelated_identifier(statement: Statement, occurrence: Edit, name_words: Sequence[str]) -> bool:
-    """Return whether `occurrence` is in a compound, such as `GeoJSON`, with no other word of `name_words`."""
-    words = [word for word in split_words(_match_identifier(statement, occurrence)["name"]) if len(word) > 1]
-    other_words = subtract_words(words, [occurrence.text.lower()])
-    return bool(other_words) and subtract_words(other_words, name_words) == other_words
+def _is_spelling(written: str, word: str) -> bool:
+    """Return whether `written` is `word`, its plural or singular, or the long form of "min" or "max"."""
+    if written.endswith("s") or word.endswith("s"):
+        return stem_word(written) == stem_word(word) and written not in STOP_WORDS
+    return written in (word, f"{word}imum", f"{word}imal")
 
 
-def has_phrase(statement: Statement, word: str, name_words: Sequence[str]) -> bool:
-    """Return whether `statement` has `word` beside the same word, on the same side, as `name_words` does."""
-    words = [other for other in statement.words if other not in STOP_WORDS]
-    return any(
-        word in pair and all(map(_is_written_as, pair, written))
-        for pair in pairwise(other for other in name_words if other not in STOP_WORDS)
-        for written in pairwise(words)
+def find_occurrences(statement: Statement, word: str) -> list[re.Match[str]]:
+    """Return each spelling of the lower-case `word` in `statement.prose`, including those inside identifiers."""
+    return [match for match in iterate_words(statement.prose) if _is_spelling(match[0].lower(), word)]
+
+
+def get_span(statement: Statement, match: re.Match[str]) -> tuple[int, int]:
+    """Return the range in the comment of `match`, which is in `statement.prose`."""
+    return statement.start + match.start(), statement.start + match.end()
+
+
+def is_whole_word(match: re.Match[str]) -> bool:
+    """Return False if `match` is part of an identifier, a qualified name, a range, a pair or a hyphenated word."""
+    before, after = match.string[: match.start()], match.string[match.end() :]
+    return not (re.search(r"[\w#&/-]\Z|\w[.:]+\Z", before[-3:]) or re.match(r"[\w(/-]|[.:]+\w", after))
+
+
+def has_same_neighbor(match: re.Match[str], name_words: Sequence[str], word: str) -> bool:
+    """Return whether `match` is beside the same word, on the same side, as `word` is in `name_words`."""
+    index = name_words.index(word)
+    pairs = (
+        *zip(split_words(match.string[: match.start()])[-1:], name_words[:index][-1:], strict=False),
+        *zip(split_words(match.string[match.end() :])[:1], name_words[index + 1 :], strict=False),
     )
+    return any(stem_word(written) == stem_word(neighbor) and neighbor not in STOP_WORDS for written, neighbor in pairs)

@@ -1,49 +1,41 @@
-"""The comment has a word, number or name that fits another symbol, and not the documented one."""
+"""The comment has a word, number or name that describes another symbol, and not the documented one."""
 
 from collections.abc import Iterator
 
+from engine.candidates import Candidate
 from engine.rules.base import Rule, RuleContext, RuleExample, check_individually
 from engine.rules.wrong_term import NAME
 from engine.rules.wrong_term.copied_text import check_copied_text
-from engine.rules.wrong_term.counterparts import check_counterpart_terms
-from engine.rules.wrong_term.descriptions import check_opposite_in_descriptions
-from engine.rules.wrong_term.opposites import check_opposite_in_summary
-from engine.rules.wrong_term.repeated_names import check_repeated_names
-from engine.rules.wrong_term.self_names import check_self_name
-from engine.rules.wrong_term.tag_verbs import check_tag_verbs
-from engine.types.finding import Finding
+from engine.rules.wrong_term.opening_names import check_opening_name
+from engine.rules.wrong_term.opposite_terms import check_opposite_terms
+from engine.rules.wrong_term.repeated_names import check_repeated_name
+from engine.rules.wrong_term.self_names import check_file_name, check_owner_name, check_type_name
 
-_DESCRIPTION_CHECKS = (check_copied_text, check_opposite_in_descriptions, check_counterpart_terms)
+_DESCRIPTION_CHECKS = (check_owner_name, check_copied_text, check_opposite_terms, check_repeated_name)
 _CHECKS_BY_KIND = {
-    "function": (
-        check_self_name,
-        check_opposite_in_summary,
-        *_DESCRIPTION_CHECKS,
-        check_tag_verbs,
-        check_repeated_names,
-    ),
-    "type": (check_self_name, *_DESCRIPTION_CHECKS, check_repeated_names),
-    "field": (check_self_name, *_DESCRIPTION_CHECKS, check_repeated_names),
-    "module": (check_self_name, check_repeated_names),
+    "function": (check_opening_name, check_type_name, *_DESCRIPTION_CHECKS),
+    "type": (check_opening_name, check_type_name, *_DESCRIPTION_CHECKS),
+    "field": (check_opening_name, *_DESCRIPTION_CHECKS),
+    "module": (check_file_name, check_repeated_name),
 }
 
 
-def _check(context: RuleContext) -> Iterator[Finding]:
-    """Yield the findings of the first check that has any, because one copied comment can fail several."""
+def _check(context: RuleContext) -> Iterator[Candidate]:
+    """Yield the candidates of the first check that has any, because one copied comment can fail several."""
     for check in _CHECKS_BY_KIND[context.symbol.kind]:
-        if findings := list(check(context)):
-            yield from findings
+        if candidates := list(check(context)):
+            yield from candidates
             return
 
 
 RULE = Rule(
     NAME,
-    "The comment has the opposite term, a word, number or name that fits a sibling and not this symbol, or one name "
-    "where it means two.",
+    "The comment has the opposite term, text that was copied from a sibling and describes only that sibling, another "
+    "declaration's name in place of its own, or one name twice.",
     check_individually(_check),
     (
         RuleExample(
-            "A twin's comment, pasted",
+            "Copied comment",
             "Box.cs",
             """
             public class Box {
@@ -57,7 +49,7 @@ RULE = Rule(
             "/// <summary>Returns the height in pixels.</summary>",
         ),
         RuleExample(
-            "The change flips the code under its comment",
+            "The change inverts the code under its comment",
             "pick.rs",
             """
             /// Returns the smallest of the scores.
@@ -103,17 +95,6 @@ RULE = Rule(
             """,
             "/** Creates a new {@link LineWriter}. */",
             other_files={"LineReader.java": "class LineReader {}"},
-        ),
-        RuleExample(
-            "A tag with the opposite operation",
-            "Bus.java",
-            """
-            class Bus {
-                /** @param listener the listener to add */
-                void removeListener(Listener listener) { listeners.remove(listener); }
-            }
-            """,
-            "",
         ),
         RuleExample(
             "An alias shares the comment",

@@ -1,1 +1,3 @@
 """The `wrong-verb` rule."""
+
+NAME = "wrong-verb"

@@ -269,4 +269,4 @@ def test_help_imports_no_command_module():
 def test_version_names_the_models(capsys):
     with pytest.raises(SystemExit):
         main.main(["--version"])
-    assert {"docverb", "adapter", "wrong-verb"} <= set(capsys.readouterr().out.split())
+    assert {"docverb", "adapter", "action-word"} <= set(capsys.readouterr().out.split())

@@ -10,7 +10,6 @@ from engine.classifiers.feature_digest import FEATURE_PROBES, compute_feature_di
 from engine.classifiers.model_card import MODELS_DIRECTORY, write_card
 from engine.classifiers.model_store import ModelStore
 from engine.errors import InputError
-from engine.rules.wrong_verb.feature_probe import extract_probe_features
 
 
 @pytest.fixture
@@ -21,12 +20,6 @@ def model_directory(tmp_path):
 @pytest.mark.parametrize("name", FEATURE_PROBES)
 def test_shipped_card_has_the_current_digest(name):
     assert ModelStore().read_card(name)["feature_digest"] == compute_feature_digest(FEATURE_PROBES[name])
-
-
-def test_shipped_wrong_verb_card_has_the_current_digest():
-    models = ModelStore()
-    expected = compute_feature_digest(lambda: extract_probe_features(models))
-    assert models.read_card("wrong-verb")["feature_digest"] == expected
 
 
 def test_renamed_feature_fails_to_load(model_directory, monkeypatch):

@@ -11,31 +11,6 @@ def wrap_in_class(members, name="Box"):
 
 # The rule, the path, a template, the value that makes it wrong, a value that makes it right, and the reported words.
 CASES = {
-    "counterpart beside the same word": (
-        "wrong-term",
-        "Port.java",
-        wrap_in_class("/** Flushes %s buffers. */\nvoid flushOutputBuffers() {}\nvoid flushInputBuffers() {}"),
-        ("input", "input and output", "input"),
-    ),
-    "counterpart with an abbreviated name": (
-        "wrong-term",
-        "wire.rs",
-        "/// Decodes a length in little endian order.\nfn length_le(b: &[u8]) -> u32 { a(b) }\n"
-        "/// Decodes a length in %s endian order.\nfn length_be(b: &[u8]) -> u32 { c(b) }\n",
-        ("little", "big", "little"),
-    ),
-    "opposite of a parameter's type": (
-        "wrong-term",
-        "Box.java",
-        wrap_in_class("/** @param delegate the frame %s */\nvoid wrap(FrameEncoder delegate) {}"),
-        ("decoder", "encoder", "decoder"),
-    ),
-    "opposite operation in a tag": (
-        "wrong-term",
-        "roles.py",
-        'def delete_role(role):\n    """Drop it.\n\n    :param role: The role %s.\n    """\n    store.pop(role)\n',
-        ("to create", "that was used to create a session", "create"),
-    ),
     "axis of a two-letter name": (
         "wrong-term",
         "a.hpp",
@@ -55,12 +30,6 @@ CASES = {
         '    @property\n    def guest_seats(self):\n        """List[GuestSeat]: All %s seats."""\n',
         ("paid", "guest", "paid"),
     ),
-    "Go function's one-word name": (
-        "wrong-term",
-        "a.go",
-        "package a\n\n// %s returns the entry count.\nfunc (c *Cache) Size() int { return c.n }\n",
-        ("Len", "It", "Len"),
-    ),
     "type's opening name": (
         "wrong-term",
         "DiskCache.java",
@@ -72,12 +41,6 @@ CASES = {
         "uart.c",
         "/*\n * Name: %s\n *\n * Description:\n *   Shut the port down.\n */\nvoid uart_stop(void) { halt(); }\n",
         ("uart_begin", "uart_stop", "uart_begin"),
-    ),
-    "JSDoc name tag": (
-        "wrong-term",
-        "a.js",
-        "/**\n * Moves it.\n * @method %s\n */\nfunction moveLeft() { x--; }\n",
-        ("moveBack", "moveLeft", "moveBack"),
     ),
     "constructor of a former type": (
         "wrong-term",
@@ -96,12 +59,6 @@ CASES = {
         "a.rs",
         "/// Call `flush` or %s first.\nfn finish() {}\n",
         ("`flush`", "`close`", "`flush`"),
-    ),
-    "reference to itself": (
-        "wrong-term",
-        "a.h",
-        "/** Similar to %s(), but without a lock. */\nint pool_take(void);\n",
-        ("pool_take", "pool_get", "pool_take"),
     ),
     "name in an exception's condition": (
         "stale-param",

@@ -54,13 +54,6 @@ WRONG = {
         "owner",
         "group",
     ),
-    "later sentence": (
-        "a.rs",
-        "/// Queues a job. It goes to the left lane first.\nfn push_left_lane() {}\n"
-        "/// Queues the job. It goes to the left lane first.\nfn push_right_lane() {}\n",
-        "left",
-        "right",
-    ),
     "partly updated": (
         "a.ts",
         "/** The minimum width of a cell. */\nconst minWidth = 1;\n"
@@ -70,7 +63,7 @@ WRONG = {
     ),
     "article": (
         "a.rs",
-        "/// A query plan.\nstruct QueryPlan;\n/// A query plan.\nstruct InsertPlan;\n",
+        "/// A query plan.\nconst QUERY_PLAN: u8 = 1;\n/// A query plan.\nconst INSERT_PLAN: u8 = 2;\n",
         "query",
         None,
     ),
@@ -80,8 +73,13 @@ WRONG = {
         "minimum",
         "maximum",
     ),
+    "ambiguous term": (
+        "a.rs",
+        "/// Speeds up the cursor.\nfn on_key_up() {}\n/// Speeds up the cursor.\nfn on_key_down() {}\n",
+        "up",
+        None,
+    ),
     "unit": ("A.java", "class A {\n/** The delay in seconds. */\nlong delayMillis;\n}", "seconds", None),
-    "bit width": ("a.h", "/** Reads a 32-bit integer. */\nlong read_u64(void);\n", "32", None),
     "godoc sibling": ("a.go", "package a\n\ntype Lexer int\n\n// Lexer holds state.\ntype Parser int\n", "Lexer", None),
     "godoc misspelling": ("a.go", "package a\n\n// maxTry is the limit.\nconst maxTries = 1\n", "maxTry", "maxTries"),
     "kernel-doc": ("a.h", "/**\n * struct rx_ring - a ring\n */\nstruct tx_ring { int a; };\n", "rx_ring", "tx_ring"),
@@ -102,6 +100,30 @@ RIGHT = {
     ),
     "godoc group": ("a.go", "package a\n\nconst (\n// Low is less than High.\nHigh = 1\nLow = 0\n)\n"),
     "implementation file": ("queue-inl.h", "/** @file queue.h */\n\n#include <a.h>\n"),
+    "hyphenated unit": (
+        "A.java",
+        "class A {\n/** Seconds since boot. */\nlong bootSeconds;\n/** Nano-seconds since boot. */\nlong bootNanos;\n}",
+    ),
+    "unit in two words": ("A.java", "class A {\n/** The delay in milliseconds. */\nlong delayMilliSeconds;\n}"),
+    "negated opposite": ("a.rs", "/// A row that isn't the first row.\nfn last_row() {}\n"),
+    "bound in a longer description": (
+        "a.rs",
+        "/// The minimum age before a sweep evicts it.\nconst MAX_AGE: u8 = 1;\n",
+    ),
+    "relative term": ("a.py", 'class NoPublicFactory:\n    """Ensures a private factory."""\n'),
+    "input of the inverse operation": (
+        "A.java",
+        "class A {\n/** @param data the encoded frame */\nvoid encode(Frame data);\n"
+        "/** @param data the encoded frame */\nvoid decode(Frame data);\n}",
+    ),
+    "range of numbers": ("a.h", "/** Bank 0-3 control. */\nint bank3;\n/** Bank 0-3 control. */\nint bank1;\n"),
+    "topic of the file": (
+        "a.rs",
+        "/// Resets the palette.\nfn reset() {}\n/// Shows the palette.\nfn show_palette() {}\n"
+        "/// Shows the palette.\nfn show_swatches() {}\n",
+    ),
+    "godoc mutex": ("a.go", "package a\n\nvar (\n// openFiles counts them.\nopenMu Mutex\nopenFiles int\n)\n"),
+    "godoc trailing comment": ("a.go", "package a\n\ntype A struct {\n// It.\nkey int\nsums Map // key is a path\n}\n"),
     "bound": ("a.h", "/** Clamps.\n * @param low a value below the high bound */\nint clamp(int low, int high);\n"),
 }
 
@@ -115,16 +137,6 @@ def test_wrong_word_is_reported(path, text, word, replacement):
 @pytest.mark.parametrize(("path", "text"), RIGHT.values(), ids=RIGHT)
 def test_correct_comment_is_not_reported(path, text):
     assert check_texts({path: text})[0] == []
-
-
-@pytest.mark.parametrize(("directory", "expected"), [("io", [("wrong-term", "invoice")]), ("other", [])])
-def test_type_is_compared_with_files_in_its_directory(directory, expected):
-    comment = "/** Renders an invoice as text. */\n"
-    texts = {
-        "io/ReceiptPrinter.java": comment + "class ReceiptPrinter {}",
-        f"{directory}/InvoicePrinter.java": comment + "class InvoicePrinter {}",
-    }
-    assert check_texts(texts)[0] == expected
 
 
 def test_number_that_may_be_a_value_is_not_replaced():
