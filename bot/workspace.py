@@ -94,7 +94,7 @@ class Workspace:
         return None
 
     def _audit_paths(self, paths: list[str], settings: Settings) -> Report:
-        judge = self._options.judges.create_judge(settings, self._cache_directory, is_audit=True)
+        judge = self._options.judges.create_judge(settings, self._cache_directory, is_review=False)
         if judge is None:
             raise InputError(f"--audit needs a model; {NO_JUDGE_ADVICE}")
         return audit_files(self.snapshot, paths, settings, judge)

@@ -84,12 +84,21 @@ def _build_parser() -> argparse.ArgumentParser:
     server_arguments.add_worker_arguments(add_command("worker", "run an additional job worker; needs the server extra"))
     server_arguments.add_app_arguments(add_command("app", "register the GitHub App; needs the server extra"))
     training_arguments.add_train(add_command("train", "build the corpus, or train a model; needs the train extra"))
-    training_arguments.add_evaluate(add_command("evaluate", "compare a model with the papers'; needs the train extra"))
+    training_arguments.add_evaluate(
+        add_command("evaluate", "score a model; the papers' tasks need the train extra")
+    )
     return parser
 
 
+def _insert_default_task(argv: Sequence[str]) -> Sequence[str]:
+    match argv:
+        case ["evaluate", *options] if not options or (options[0].startswith("--") and options[0] != "--help"):
+            return ["evaluate", "consistency", *options]
+    return argv
+
+
 def _run_command(argv: Sequence[str] | None) -> int:
-    arguments = _build_parser().parse_args(argv)
+    arguments = _build_parser().parse_args(_insert_default_task(sys.argv[1:] if argv is None else argv))
     if arguments.command not in _LONG_RUNNING_COMMANDS:
         reduce_garbage_collection()
     try:

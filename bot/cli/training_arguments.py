@@ -5,7 +5,7 @@ import math
 from contextlib import suppress
 from pathlib import Path
 
-from bot.cli.arguments import Parser, parse_positive_integer
+from bot.cli.arguments import Parser, add_batch_arguments, add_model_arguments, parse_positive_integer
 from engine.reproduction import names
 
 _MODELS_BY_TASK = {
@@ -152,16 +152,16 @@ def add_train(command: argparse.ArgumentParser) -> None:
 
 
 def _add_consistency_options(task: argparse.ArgumentParser) -> None:
-    task.add_argument("--data", type=Path, required=True, metavar="JSONL", help="labelled comments with their code")
-    task.add_argument("--model", metavar="NAME", help="the server's model; without a server, a hub name or directory")
-    task.add_argument("--device", metavar="auto|cpu|cuda", help="the device without a server; default: auto")
+    task.add_argument("--data", type=Path, metavar="JSONL", help="labelled comments; default: the bundled set")
+    add_model_arguments(task)
+    add_batch_arguments(task)
     task.add_argument("--comments", type=parse_positive_integer, metavar="N", help="use only the first N comments")
     task.add_argument(
         "--false-alarm-rate",
         type=parse_rate,
         default=0.001,
         metavar="RATE",
-        help="the share of true comments that the calibrated threshold may report; default: %(default)g",
+        help="the share of true comments that a recommended model may report; default: %(default)g",
     )
     task.add_argument("--format", choices=("text", "json"), default="text")
 
@@ -175,7 +175,7 @@ def add_evaluate(command: argparse.ArgumentParser) -> None:
         _add_work_option(parser)
         return parser
 
-    description = "score a large model on labelled comments, and calibrate its threshold"
+    description = "score a large model on labelled comments; the default task"
     _add_consistency_options(tasks.add_parser("consistency", help=description, description=description))
     category = add_task("category", "cross-validate a category predictor")
     category.add_argument("--folds", type=parse_positive_integer, default=10, metavar="N")

@@ -76,12 +76,14 @@ class JudgeSelector:
             raise InputError(f"--fail-on {JUDGE_RULE} can never fail without a model; {NO_JUDGE_ADVICE}")
         return remove_judge_gate(settings)
 
-    def create_judge(self, settings: Settings, cache_directory: Path, *, is_audit: bool = False) -> Judge | None:
-        """Return the judge for one review or audit of the repository that owns `cache_directory`, or None."""
+    def create_judge(
+        self, settings: Settings, cache_directory: Path, *, is_review: bool, allows_cpu: bool = False
+    ) -> Judge | None:
+        """Return the judge for one run on the repository that owns `cache_directory`, or None."""
         if self.batch:
             self.batch.model_name = self._get_model_name(settings)
             return Judge(self.batch, settings.token_budget)
-        transport = self.create_transport(settings, is_review=not is_audit)
+        transport = self.create_transport(settings, is_review=is_review, allows_cpu=allows_cpu)
         if transport is None:
             return None
-        return Judge(CachingChatModel(transport, cache_directory, logs_estimate=is_audit), settings.token_budget)
+        return Judge(CachingChatModel(transport, cache_directory, logs_estimate=not is_review), settings.token_budget)

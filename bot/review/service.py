@@ -96,7 +96,8 @@ def review_revisions(
         repository = IndexedRepository(new, index_directory, settings.is_excluded)
         generator, judge = configure_generator(generator, settings), None
         if judges:
-            generator, judge = judges.select_generator(generator), judges.create_judge(settings, index_directory)
+            generator = judges.select_generator(generator)
+            judge = judges.create_judge(settings, index_directory, is_review=True)
         report = api.review_change(
             old_sources, new_sources, repository, ModelStore(), generator, settings.get_disabled_rules, judge
         )

@@ -1,11 +1,13 @@
-"""`docverb evaluate`: score a shipped model or a reproduction of a paper's model."""
+"""`docverb evaluate`: score the judge, a shipped model, or a reproduction of a paper's model."""
 
 from argparse import Namespace
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from bot.cli.commands.experiment import create_category_config, create_experiment_config, print_card
-from bot.model_loading.judges import create_judge
+from bot.cli.run_options import open_judge_selector
 from bot.model_loading.lazy_generator import LazyGenerator
-from bot.progress import track_progress
+from bot.settings import Settings
 from engine.classifiers.model_card import Card
 from engine.classifiers.model_store import ModelStore
 from engine.errors import InputError
@@ -42,15 +44,16 @@ def _evaluate_summary(arguments: Namespace) -> Card:
 
 
 def _evaluate_consistency(arguments: Namespace) -> Card:
-    from engine.large_model import evaluation
+    from engine.judging.evaluation import evaluate_judge, load_bundled_cases, read_labelled_cases
 
-    cases = evaluation.read_labelled_cases(arguments.data)[: arguments.comments]
-    if len({case.is_wrong for case in cases}) < 2:
-        raise InputError(f"{arguments.data}: expected at least one wrong and one true comment")
-    judge = create_judge(LazyGenerator(arguments.device, arguments.model), review_count=len(cases), allows_cpu=True)
-    if judge is None:
-        raise InputError("no model to evaluate; set DOCVERB_MODEL_URL, or pass --model")
-    return evaluation.evaluate_judge(judge, track_progress(cases, "Judging", len(cases)), arguments.false_alarm_rate)
+    cases = (read_labelled_cases(arguments.data) if arguments.data else load_bundled_cases())[: arguments.comments]
+    generator = LazyGenerator(arguments.device, arguments.model)
+    # The reply cache is temporary, since the model behind a name may have changed.
+    with open_judge_selector(arguments, generator) as judges, TemporaryDirectory() as directory:
+        judge = judges.create_judge(Settings(), Path(directory), is_review=False, allows_cpu=True)
+        if judge is None:
+            raise InputError("no model to evaluate; set DOCVERB_MODEL_URL, pass --model, or use --requests")
+        return evaluate_judge(judge.model, cases, arguments.false_alarm_rate)
 
 
 def evaluate_model(arguments: Namespace) -> Card:

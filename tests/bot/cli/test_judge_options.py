@@ -204,3 +204,13 @@ def test_baseline_entry_of_a_model_survives_runs_that_do_not_judge(repo, server)
     repo.write({"jobs.py": OLD_CODE})
     run_docverb(*AUDIT, "--update-baseline")
     assert json.loads(repo.read("known.json"))["findings"] == []
+
+
+@pytest.mark.parametrize("command", [("evaluate",), ("evaluate", "consistency")])
+def test_evaluate_scores_the_bundled_set_through_a_server_or_batch_files(tmp_path, server, command):
+    batch_card = run_docverb(*command, *exchange_batch(tmp_path, *command), "--format", "json").json
+    assert server.payloads == []
+    server_card = run_docverb(*command, "--format", "json").json
+    for card in (batch_card, server_card):
+        assert (card["self_test"], card["unanswered_requests"]) == ("passed", {})
+        assert card["comments"]["wrong"] > card["found"]
