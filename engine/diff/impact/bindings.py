@@ -24,11 +24,12 @@ _BINDING_PATTERNS = [
 ]
 _DEFAULT_KEYWORDS = ("default", "defaultValue", "default_value", "default_value_t", "Default", "DefValue")
 _DECLARATION_NAME = compile_lazily(r"[\"']--([\w-]+)|(?:\(|^|[nN]ame\W+)[\"']([A-Za-z_][\w.-]+)[\"']|^(\w+)\b.*[({]")
-_MAX_DECLARATION_LINES = 6
+MAX_DECLARATION_LINES = 6
 _EXPRESSION_TOKEN = compile_lazily(rf"{STRING_LITERAL.pattern}|[()\[\]{{}},;]")
 
 
-def _read_expression(line: str, start: int) -> str:
+def read_expression(line: str, start: int) -> str:
+    """Return the expression at `start`, which ends at a comma, a semicolon or an unmatched bracket."""
     depth = 0
     for token in _EXPRESSION_TOKEN.finditer(line, start):
         depth += (token[0] in "([{") - (token[0] in ")]}")
@@ -39,7 +40,7 @@ def _read_expression(line: str, start: int) -> str:
 
 def _find_declared_name(lines: Sequence[str], index: int) -> str:
     """Return the option or attribute whose declaration has a `default` keyword at `index` in `lines`."""
-    for line in reversed(lines[max(0, index - _MAX_DECLARATION_LINES) : index + 1]):
+    for line in reversed(lines[max(0, index - MAX_DECLARATION_LINES) : index + 1]):
         if names := [next(filter(None, groups)) for groups in _DECLARATION_NAME.findall(line)]:
             option = re.search(r"[\"'](?:--)?([A-Za-z_][\w.-]+)[\"']", line) if "." in line.partition("(")[0] else None
             if (name := option[1] if option else names[0]) not in (*_DEFAULT_KEYWORDS, "type", "help"):
@@ -49,10 +50,12 @@ def _find_declared_name(lines: Sequence[str], index: int) -> str:
 
 def iterate_bindings(lines: Sequence[str], index: int) -> Iterator[tuple[str, str]]:
     """Yield each name that the code line at `index` in `lines` binds, with the expression."""
-    for pattern in _BINDING_PATTERNS:
-        for match in pattern.finditer(lines[index]):
+    # A C++ member initializer is recognized by the comma in front of it.
+    line = f", {lines[index]}" if index and lines[index - 1].endswith(("),", ") :")) else lines[index]
+    for pattern in _BINDING_PATTERNS if line else ():
+        for match in pattern.finditer(line):
             name = _find_declared_name(lines, index) if match["name"] in _DEFAULT_KEYWORDS else match["name"]
-            if name and (expression := _read_expression(lines[index], match.end())):
+            if name and (expression := read_expression(line, match.end())):
                 yield name, expression
 
 

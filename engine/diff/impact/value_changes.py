@@ -1,4 +1,4 @@
-"""List the defaults and constants whose value a change replaces."""
+"""List the defaults, constants and other literals whose value a change replaces."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from engine.diff.comparison import Comparison
 from engine.diff.impact.bindings import evaluate_in_file, iterate_bindings
 from engine.diff.impact.code_text import find_enclosing_function
-from engine.diff.impact.file_edits import FileEdit
+from engine.diff.impact.declared_values import Binding, find_bindings
+from engine.diff.impact.file_edits import FileEdit, LineEdit
 from engine.patterns import compile_lazily
-from engine.text.quantities import Value
+from engine.text.quantities import Value, evaluate_expression
 from engine.types.finding import Cause, quote_code
 from engine.types.parsed_file import ParsedFile
 from engine.types.symbol import Field, Function, Symbol
@@ -16,54 +17,43 @@ from engine.types.symbol import Field, Function, Symbol
 _INITIALIZER_NAME = compile_lazily(
     r"(?i)default|^_*(?:new|init)|init(?:ialize)?$|config|option|flag|setting|parse|reset"
 )
-_FALLBACK = compile_lazily(
-    r"(?i)default|\|\||\?\?|\bor\b|unwrap_or|orElse|\b(?:get|pop)\w*\(\s*[\"']|flag"
-    # A default in a destructuring pattern.
-    r"|[{,] \w+ = [^;]*\} =|^\w+ = [^;]*,$"
-)
-
-
-@dataclass(frozen=True)
-class Binding:
-    """A name that holds a value."""
-
-    name: str
-    path: str
-    line: int
-    # The field itself, or the function whose parameter list or body has the binding; None at the top level.
-    symbol: Symbol | None
-    is_parameter: bool = False
+_FALLBACK = compile_lazily(r"(?i)default|\|\||\?\?|\bor\b|unwrap_or|orElse|\b(?:get|pop)\w*\(\s*[\"']|flag")
+_RETURNED_NUMBER = compile_lazily(r"\breturn (-?\d[\w.]*+)\s*+(?:[;}]|$)")
 
 
 @dataclass(frozen=True)
 class ValueChange:
+    # Its name is empty for an argument or an operand.
     binding: Binding
     old: Value
     new: Value
     cause: Cause
-    # The binding is an ordinary statement of a function, which only the comments beside it can describe.
-    is_local: bool = False
     # `old` and `new` are the names of units.
     is_unit: bool = False
 
+    @property
+    def is_local(self) -> bool:
+        """Whether the binding is an ordinary statement, which only the comments around it can describe."""
+        binding, function = self.binding, self.binding.symbol
+        if binding.role != "statement" or not isinstance(function, Function):
+            return not binding.name
+        is_initializer = function.role == "constructor" or _INITIALIZER_NAME.search(function.name)
+        return not binding.name or not (is_initializer or _FALLBACK.search(binding.file.source.get_line(binding.line)))
 
-def find_binding_symbol(file: ParsedFile, name: str, line: int) -> Symbol | None:
-    fields = (s for s in file.symbols_by_name.get(name, ()) if s.kind == "field" and s.start_line <= line <= s.end_line)
-    return next(fields, None) or find_enclosing_function(file, line)
 
-
-def _compare_expressions(
-    binding: Binding, expressions: tuple[str, str], files: tuple[ParsedFile, ParsedFile], *, is_local: bool = False
-) -> Iterator[ValueChange]:
-    old_text, new_text = expressions
-    old, new = map(evaluate_in_file, expressions, files)
-    if old is None or new is None or type(old.data) is not type(new.data) or old == new:
-        return
+def _compare_values(binding: Binding, old_expression: str, old_file: ParsedFile) -> Iterator[ValueChange]:
+    old, new = evaluate_in_file(old_expression, old_file), binding.value
     # A number that becomes a duration, or the reverse, may be the same amount.
-    if old.dimension == new.dimension:
+    if old and new and type(old.data) is type(new.data) and old.dimension == new.dimension and old != new:
         subject = quote_code(binding.name) if binding.name else "a value"
-        description = f"sets {subject} to {quote_code(new_text)} instead of {quote_code(old_text)}"
-        yield ValueChange(binding, old, new, Cause(binding.path, binding.line, description), is_local)
+        description = f"sets {subject} to {quote_code(binding.expression)} instead of {quote_code(old_expression)}"
+        yield ValueChange(binding, old, new, Cause(binding.path, binding.line, description))
+
+
+def _get_initializers(symbol: Symbol) -> dict[str, str]:
+    if isinstance(symbol, Function):
+        return {parameter.name: parameter.default for parameter in symbol.parameters}
+    return {symbol.name: symbol.value} if isinstance(symbol, Field) else {}
 
 
 def _iterate_declaration_changes(comparison: Comparison, paths: set[str]) -> Iterator[ValueChange]:
@@ -71,53 +61,43 @@ def _iterate_declaration_changes(comparison: Comparison, paths: set[str]) -> Ite
         old, new = change.old, change.symbol
         if change.status != "changed" or old is None or old.test or old.path not in paths:
             continue
-        files = comparison.old_files[old.path], change.file
-        if isinstance(old, Field) and isinstance(new, Field) and old.value != new.value and old.name == new.name:
-            yield from _compare_expressions(Binding(new.name, new.path, new.line, new), (old.value, new.value), files)
-        elif isinstance(old, Function) and isinstance(new, Function):
-            old_defaults = {parameter.name: parameter.default for parameter in old.parameters}
-            for parameter in new.parameters:
-                if parameter.default != (old_default := old_defaults.get(parameter.name, parameter.default)):
-                    lines = enumerate(change.file.source.lines[new.line - 1 : new.end_line], new.line)
-                    line = next(
-                        (n for n, text in lines if parameter.name in text and parameter.default in text), new.line
-                    )
-                    binding = Binding(parameter.name, new.path, line, new, is_parameter=True)
-                    yield from _compare_expressions(binding, (old_default, parameter.default), files)
+        old_expressions = _get_initializers(old)
+        for name, expression in _get_initializers(new).items():
+            if old_expressions.get(name, expression) != expression:
+                for binding in find_bindings(change.file, name):
+                    if (binding.symbol, binding.name, binding.expression) == (new, name, expression):
+                        yield from _compare_values(binding, old_expressions[name], comparison.old_files[old.path])
 
 
-def _iterate_statement_changes(edit: FileEdit) -> Iterator[ValueChange]:
-    for line_edit in edit.line_edits.values() if edit.new else ():
-        assert edit.new
-        old_expressions = dict(iterate_bindings(edit.old_lines, line_edit.old_line - 1))
-        new_expressions = dict(iterate_bindings(edit.new_lines, line_edit.new_line - 1))
-        pairs = [
-            (name, (old_expressions[name], expression))
-            for name, expression in new_expressions.items()
-            if old_expressions.get(name, expression) != expression
-        ]
-        # The argument of a call, such as `sleep(5)`, is bound to no name.
-        numbers = [pair for pair in line_edit.substitutions if all(token[0].isdigit() for token in pair)]
-        if len(numbers) == 1 and not pairs:
-            binding = Binding("", edit.path, line_edit.new_line, None)
-            yield from _compare_expressions(binding, numbers[0], (edit.old, edit.new), is_local=True)
-        for name, expressions in pairs:
-            if evaluate_in_file(expressions[1], edit.new) is None:
-                continue
-            symbol = find_binding_symbol(edit.new, name, line_edit.new_line)
-            is_local = isinstance(symbol, Function) and not (
-                symbol.role == "constructor"
-                or _INITIALIZER_NAME.search(symbol.name)
-                or _FALLBACK.search(line_edit.new_text)
-            )
-            binding = Binding(name, edit.path, line_edit.new_line, symbol)
-            yield from _compare_expressions(binding, expressions, (edit.old, edit.new), is_local=is_local)
+def _find_replaced_number(line_edit: LineEdit) -> tuple[str, str] | None:
+    old, new = map(_RETURNED_NUMBER.search, (line_edit.old_text, line_edit.new_text))
+    if old and new:
+        return old[1], new[1]
+    numbers = [pair for pair in line_edit.substitutions if all(token[0].isdigit() for token in pair)]
+    return numbers[0] if len(numbers) == 1 and evaluate_expression(numbers[0][0]) else None
+
+
+def _iterate_line_changes(edit: FileEdit, file: ParsedFile, line_edit: LineEdit) -> Iterator[ValueChange]:
+    line = line_edit.new_line
+    old_expressions = dict(iterate_bindings(edit.old_lines, line_edit.old_line - 1))
+    names = [
+        name
+        for name, expression in dict(iterate_bindings(edit.new_lines, line - 1)).items()
+        if old_expressions.get(name, expression) != expression and evaluate_in_file(expression, file)
+    ]
+    for name in names:
+        bindings = [binding for binding in find_bindings(file, name) if (binding.name, binding.line) == (name, line)]
+        if len(bindings) == 1:
+            yield from _compare_values(bindings[0], old_expressions[name], edit.old)
+    if not names and (numbers := _find_replaced_number(line_edit)):
+        binding = Binding("statement", "", numbers[1], file, line, find_enclosing_function(file, line))
+        yield from _compare_values(binding, numbers[0], edit.old)
 
 
 def list_value_changes(comparison: Comparison, edits: Sequence[FileEdit]) -> list[ValueChange]:
     changes = list(_iterate_declaration_changes(comparison, {edit.old.source.path for edit in edits}))
-    changes += (change for edit in edits for change in _iterate_statement_changes(edit))
-    unique_changes = {
-        (c.binding.path, c.binding.symbol, c.binding.name or c.binding.line, c.old, c.new): c for c in reversed(changes)
-    }
-    return list(reversed(unique_changes.values()))
+    for edit in edits:
+        if edit.new:
+            for line_edit in edit.line_edits.values():
+                changes += _iterate_line_changes(edit, edit.new, line_edit)
+    return list({change.binding: change for change in reversed(changes)}.values())[::-1]

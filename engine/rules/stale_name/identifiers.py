@@ -15,7 +15,7 @@ from engine.rules import confidence
 from engine.rules.base import RuleContext
 from engine.rules.stale_name import NAME
 from engine.rules.stale_name.type_relations import is_derived_from
-from engine.rules.stale_value.outcomes import may_still_throw
+from engine.rules.stale_value.exception_types import list_thrown_types
 from engine.text.stubs import is_stub
 from engine.text.tokenization import CODE_NAME, IDENTIFIER, extract_content_stems, split_words
 from engine.text.type_names import get_type_aliases
@@ -127,7 +127,7 @@ def check_removed_identifiers(context: RuleContext, old: Function) -> Iterator[F
         offsets = _find_reference_offsets(context, name, bare=name in parameters)
         if not offsets or not (context.old_comment_contains(name) or context.old_comment_contains(f"{name}s")):
             continue
-        if may_still_throw(old, function, name):
+        if name in list_thrown_types(old):
             continue
         replacement = _find_replacements(old, function).get(name)
         is_marked = bool(re.search(rf"(?:\{{@\w+\s+#?|cref=.|`|>){name}\b", context.text))

@@ -1,53 +1,47 @@
-"""The comment states a default, constant, return value or exception that the code no longer has."""
+"""Documentation states a default, constant, result or exception that the code does not have."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
+from engine.candidates import Candidate
 from engine.rules.base import ALL_KINDS, Rule, RuleContext, RuleEnvironment, RuleExample, check_individually
-from engine.rules.stale_param.signatures import create_callable_context
-from engine.rules.stale_value import NAME, stated_values, thrown_types
-from engine.rules.stale_value.documented_exceptions import check_documented_exceptions
-from engine.rules.stale_value.field_defaults import check_field_default
-from engine.rules.stale_value.literals import check_constants, check_defaults
-from engine.rules.stale_value.outcomes import check_outcomes
-from engine.types.finding import Finding
+from engine.rules.stale_value import NAME, changed_values, exceptions
+from engine.rules.stale_value.declared_defaults import check_declared_defaults
+from engine.rules.stale_value.void_results import check_void_result
 from engine.types.parsed_file import ParsedFile
 from engine.types.symbol import Symbol
 
 
-def _check_function(context: RuleContext) -> Iterator[Finding]:
-    yield from check_defaults(context)
-    if context.old:
-        yield from check_constants(context, context.old)
-    yield from check_outcomes(context)
+def _iterate_value_candidates(context: RuleContext) -> Iterator[Candidate]:
+    """Yield one candidate for each line. A key that an earlier line has gets a suffix."""
+    candidates = [*changed_values.check_changed_values(context)]
+    candidates += check_declared_defaults(context) if context.is_changed else ()
+    lines, key_counts = set(), Counter[str]()
+    for candidate in candidates:
+        line, key = context.doc.get_position(candidate.span[0])[0], candidate.key[1]
+        if line not in lines:
+            lines.add(line)
+            yield replace(candidate, fingerprint_key=f"{key}:{key_counts[key]}") if key_counts[key] else candidate
+            key_counts[key] += 1
 
 
-def _check_class_defaults(context: RuleContext) -> list[Finding]:
-    """Compare the defaults in a class's comment with its constructor's."""
-    constructor_context = create_callable_context(context) if "efault" in context.doc.raw else None
-    findings = check_defaults(constructor_context) if constructor_context else ()
-    return [replace(finding, kind=context.symbol.kind) for finding in findings]
-
-
-def _check(context: RuleContext) -> list[Finding]:
-    findings = list(_check_function(context)) if context.is_changed and context.symbol.kind == "function" else []
-    if context.is_changed and context.symbol.kind == "type":
-        findings += _check_class_defaults(context)
-    findings += thrown_types.check_thrown_types(context)
-    findings += stated_values.check_stated_values(context, findings)
-    if findings or not context.is_changed:
-        return findings
-    return [*check_field_default(context), *check_documented_exceptions(context)]
+def _check_symbol(context: RuleContext) -> Iterator[Candidate]:
+    yield from _iterate_value_candidates(context)
+    yield from exceptions.check_replaced_exceptions(context)
+    if context.is_changed and context.symbol.kind == "function":
+        yield from exceptions.check_impossible_exceptions(context)
+        yield from check_void_result(context)
 
 
 def _find_affected_symbols(environment: RuleEnvironment) -> list[tuple[Symbol, ParsedFile]]:
-    return [*stated_values.find_affected_symbols(environment), *thrown_types.find_affected_symbols(environment)]
+    return [*changed_values.find_affected_symbols(environment), *exceptions.find_affected_symbols(environment)]
 
 
 RULE = Rule(
     NAME,
-    "A comment or page states a default, constant, return value or exception that the code no longer has.",
-    check_individually(_check),
+    "A comment or page states a default, constant, unit, result or exception that the code does not have.",
+    check_individually(_check_symbol),
     (
         RuleExample(
             "A default that differs",
@@ -106,6 +100,29 @@ RULE = Rule(
             "`read_timeout` defaults to 45 seconds.",
             before=("45_000", "30_000"),
             other_files={"settings.py": "DEFAULT_READ_TIMEOUT_MS = 45_000"},
+        ),
+        RuleExample(
+            "An option whose default is applied elsewhere",
+            "options.ts",
+            """
+            export interface Options {
+              /** @default 3 */
+              retries?: number;
+            }
+            export function send({ retries = 5 }: Options) { return post(retries); }
+            """,
+            "/** @default 5 */",
+        ),
+        RuleExample(
+            "The default column of an options table",
+            "README.md",
+            """
+            | Option | Default | Maximum |
+            |---|---|---|
+            | `pool_size` | 10 | 10 |
+            """,
+            "| `pool_size` | 4 | 10 |",
+            other_files={"client.py": "def connect(pool_size=4): pass"},
         ),
         RuleExample(
             "A setter that contradicts its field's initializer",

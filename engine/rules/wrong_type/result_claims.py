@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from string import digits
 
 from engine.candidates import Candidate, Kind
 from engine.comments.parsed_doc import is_compound_identifier, parse_doc
@@ -59,7 +60,7 @@ def _excludes_type(name: str, claim: str, context: RuleContext) -> bool:
     result = context.function.result
     declared = parse_type(result)
     # `Config` may abbreviate `PoolConfig`.
-    if declared != (UnionMember("", result),) or name in result:
+    if declared != (UnionMember("", result),) or result.rstrip(digits).endswith(name):
         return False
     references = parse_doc(context.symbol).find_references(name)
     is_code = is_compound_identifier(name) or any(reference.is_marked for reference in references)

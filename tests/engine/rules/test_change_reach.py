@@ -86,12 +86,10 @@ def test_option_derived_from_a_field_is_fixed():
     assert finding.fix.text == "Pass `--output-dir`."
 
 
-def test_changed_constant_is_fixed_on_its_constructor_and_setter():
+def test_changed_constant_is_fixed_on_its_setter():
     code = """class Pool {
         static final int DEFAULT_THREADS = §;
         int count = DEFAULT_THREADS;
-        /** Creates a pool with ¶ threads. */
-        Pool() { this(DEFAULT_THREADS); }
         /** Resizes the pool. The default value is ¶. */
         void resize(int size) { this.count = size; }
         /** Splits the work into 8 parts. */

@@ -99,15 +99,6 @@ CASES = {
         wrap_in_class("/** @throws IOException on failure */\nvoid load()%s { parse(); }"),
         (" throws SQLException", " throws Exception", "IOException"),
     ),
-    "guard that throws another type": (
-        "stale-value",
-        "Box.java",
-        wrap_in_class(
-            "/** @throws IllegalStateException if size is %s */\n"
-            'void grow(Long size) { if (size < 0) throw new IllegalArgumentException("size"); }'
-        ),
-        ("negative", "null", "IllegalStateException"),
-    ),
     "JSDoc type and default": (
         "wrong-type",
         "a.js",

@@ -198,12 +198,6 @@ INVALIDATING_CHANGES = [
         ("raise KeyE", "raise ValueE"),
         "ValueError: A",
     ),
-    (
-        "stale-value",
-        build_java("@return it, or null", "T get() { if (x) return null; return it; }"),
-        ("return null", "throw new E()"),
-        None,
-    ),
 ]
 CORRECT_COMMENTS = [
     build_java("InvS3 - the third box, inverted.", "void Ib3(int a) { mix(a); }"),

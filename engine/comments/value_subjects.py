@@ -1,0 +1,304 @@
+"""Find the name that each stated default or unit belongs to. A phrase with any other subject is dropped."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from operator import attrgetter
+from typing import Literal
+
+from engine.comments.option_tables import OptionRow, list_option_rows
+from engine.comments.parsed_doc import DocSentence, is_code_block, is_compound_identifier, parse_doc
+from engine.comments.tags import Tag, parse_tags
+from engine.comments.value_statements import (
+    MARKUP_END,
+    MARKUP_START,
+    StatedValue,
+    ValuePhrase,
+    iterate_value_phrases,
+    read_value,
+)
+from engine.patterns import compile_lazily
+from engine.text.option_names import OptionKey, get_option_key
+from engine.text.tokenization import extract_content_stems
+from engine.types.parsed_file import ParsedFile
+from engine.types.symbol import Function, PageBlock, Symbol
+
+# A subject that is further from its phrase is not recognized.
+_MAX_SUBJECT_LENGTH = 200
+_MAX_LABEL_DISTANCE = 12
+_MAX_ACCESSOR_LENGTH = 300
+
+_NAME = r"(?P<name>(?:--)?[A-Za-z_][\w$]*+(?:(?:[.#-]|::)[A-Za-z_]\w*+)*+)"
+_CODE_OPENER = r"(?P<opener>(?::\w++){0,2}:?`++~?|<(?:code|c|tt)>|\{@\w++\s#?|<\w++\s\w++=\"|[@\\][pac]\s)"
+_CODE_CLOSER = r"(?:[= ][<\[]?[A-Z]++[>\]]?|[= ]<[\w-]++>|\?)?(?:\"\s?/>|</\w++>|[`}*\]])*+"
+# A name with at most a noun or a relative pronoun after it, as in "the `size` option, which".
+_TRAILING_NAME = compile_lazily(
+    rf"(?:(?P<possessor>[\w.-]++)[`*]*+['\u2019]s\s++(?:\w++\s++)?)?(?<![\w.#$-]){_CODE_OPENER}?"
+    rf"(?:(?<=`)(?P<program>[\w./-]++)\s[^`]*?(?=--))?{_NAME}{_CODE_CLOSER}"
+    r"(?:\s++(?!(?:and|or)\b)[a-z]++)??[\s,(]*+(?:(?:which|that)\s++)?(?:(?:is|has\s++an?)\s++)?\Z"
+)
+# The start of a list item, a definition or a directive that documents one name.
+_LEADING_NAME = compile_lazily(
+    r"(?P<marker>[-*+]\s++|\.\.\s[\w:]++\s)?(?:&#?\w++;|[\s*\[]|The\s)*+(?:`?-\w`?,\s)?"
+    rf"{_CODE_OPENER}?{_NAME}{_CODE_CLOSER}(?P<separator>(?:\s?\([^()\n]*+\))?\s?:\s|\s-\s)?"
+)
+_LABEL_MARKUP = compile_lazily(r"<[^<>]*+>|\]\([^()]*+\)|\{[^{}]*+\}|\([^()]*+\)|(?<![\w-])-\w\b|[\[\]#*`?,\\]|=.*")
+# The words between the start of a clause and a phrase that has no subject of its own.
+_EMPTY_SUBJECT = compile_lazily(
+    r"(?i)(?:</?\w++>|[\s*_@\\+]|(?<!\S)-|\b(?:the|it|its|this|is|by|set|to|optional)\b|(?<=\bthis )\w++)*+\Z"
+)
+_CODE_WORDS = ("none", "null", "nil", "true", "false", "undefined")
+_CONSTANT_PHRASE = compile_lazily(
+    rf"(?<![\w$])[A-Z][A-Z\d]*+_[A-Z\d_]++{MARKUP_END}\s*+(?P<link>(?:is\s|=|\(){MARKUP_START})"
+)
+_MEMBER_NAME = compile_lazily(r"(?:readonly |this\.|self\.)?(\w++)\??\s*+[:=]")
+_ACCESSED_FIELD = r"(?:\w+(?:\.|->))?(\w+)"
+_COLUMN_GAP = compile_lazily(rf"{MARKUP_END}  ")
+_ENDING = compile_lazily(
+    rf"{MARKUP_END}[ \t]*+(?:[.;()\]<|\\]|,(?!\s*+(?:or|and|if|unless|but|except)\b)|\n\s*+(?![a-z])|\Z)"
+)
+
+
+@dataclass(frozen=True)
+class Subject:
+    name: str
+    # - name: code in the same clause.
+    # - label: the name of the tag, list item, table row or section that has the phrase.
+    # - description: English words, as in "the default buffer size".
+    # - declaration: the documented symbol, or the field that it gets or sets.
+    source: Literal["name", "label", "description", "declaration"]
+    # Outermost first. A possessor, or the program in a command line, counts as a qualifier.
+    qualifiers: tuple[str, ...] = ()
+    # Equal for the labels of one table, list or parent section.
+    group: object = None
+
+
+@dataclass(frozen=True)
+class ValueStatement:
+    symbol: Symbol
+    subject: Subject
+    phrase: ValuePhrase
+
+    @property
+    def value(self) -> StatedValue:
+        return self.phrase.value
+
+    @property
+    def key(self) -> OptionKey:
+        return get_option_key(self.subject.name)
+
+    @property
+    def literal(self) -> str:
+        """The value as written, with the quotes of a string."""
+        start, end = self.value.span
+        text = parse_doc(self.symbol).text
+        is_quoted = isinstance(self.value.data, str) and text.endswith(('"', "'"), 0, start)
+        return text[start - 1 : end + 1] if is_quoted else self.value.text
+
+    @property
+    def is_unconditional(self) -> bool:
+        """Whether the clause ends with the phrase, unlike "defaults to 5 on servers"."""
+        doc, end = parse_doc(self.symbol), self.phrase.end
+        tag = _find_tag(self.symbol, self.phrase.start)
+        is_cell_end = self.phrase.form == "cell" and _COLUMN_GAP.match(doc.prose, end)
+        return bool(is_cell_end or _ENDING.match(doc.prose, end) or (tag and end <= tag.description_start))
+
+
+def _find_tag(symbol: Symbol, offset: int) -> Tag | None:
+    tags = parse_tags(symbol.doc) if symbol.doc and symbol.kind != "page" else ()
+    index = bisect_right(tags, offset, key=attrgetter("start"))
+    return tags[index - 1] if index and offset < tags[index - 1].end else None
+
+
+def _create_subject(written_name: str, source: Literal["name", "label"], group: object = None) -> Subject:
+    *qualifiers, name = re.split(r"[.#]|::", written_name)
+    return Subject(name, source, tuple(qualifiers), group)
+
+
+def _is_code(match: re.Match[str]) -> bool:
+    name = match["name"]
+    is_marked = match["opener"] or name.startswith("--") or is_compound_identifier(name.rpartition(".")[2])
+    return bool(is_marked) and name.lower() not in _CODE_WORDS
+
+
+def _parse_trailing_name(text: str) -> Subject | None:
+    match = _TRAILING_NAME.search(text)
+    while match and not _is_code(match):
+        match = _TRAILING_NAME.search(text, match.end("name"))
+    if match is None:
+        return None
+    subject = _create_subject(match["name"], "name")
+    return replace(subject, qualifiers=(*filter(None, match.group("possessor", "program")), *subject.qualifiers))
+
+
+def _parse_leading_name(text: str, group: object) -> Subject | None:
+    """Return the name that `text` starts with, if it is code or is followed by its description."""
+    if (match := _LEADING_NAME.match(text)) is None:
+        return None
+    is_entry = (match["separator"] and match["name"].islower()) or (match["marker"] or "").startswith("..")
+    is_label = _is_code(match) or (is_entry and not match["name"].startswith("default"))
+    return _create_subject(match["name"], "label", group) if is_label else None
+
+
+def _parse_title(title: str, group: object) -> Subject | None:
+    """Return the name in a heading or a table's cell: its only code name, or else all of its words."""
+    words = _LABEL_MARKUP.sub(" ", title.replace("\\_", "_")).split()
+    names = [word for word in words if word.startswith("--") or is_compound_identifier(word) or f"`{word}`" in title]
+    if len(words) == 1 or (len(names) == 1 and len(words) <= 3):
+        return _create_subject((names or words)[0].strip(":"), "label", group)
+    return Subject(" ".join(words), "description", group=group) if words and not names else None
+
+
+def _get_accessed_field(function: Function) -> str:
+    """Return the field that the short `function` returns, or assigns its only parameter to."""
+    names = [parameter.name for parameter in function.parameters if parameter.name not in ("self", "")]
+    if len(function.body) > _MAX_ACCESSOR_LENGTH or len(names) > 1:
+        return ""
+    if names:
+        fields = re.findall(
+            rf"(?<![\w.]){_ACCESSED_FIELD}\s*=(?!=)[^;\n*/!]*\b{re.escape(names[0])}\b(?! ?[*/])", function.body
+        )
+        return fields[0] if len(fields) == 1 else ""
+    getter = re.fullmatch(rf"[\s{{=>]*(?:return )?{_ACCESSED_FIELD}[\s;}}]*", function.body)
+    return getter[1] if getter else ""
+
+
+def _get_declared_name(symbol: Symbol) -> str:
+    """Return the name of the one value that the comment of `symbol` can give a default, or an empty string."""
+    if symbol.kind == "inline":
+        return member[1] if (member := _MEMBER_NAME.match(symbol.code)) else ""
+    if not isinstance(symbol, Function):
+        return symbol.name if symbol.kind == "field" else ""
+    parameters = [parameter for parameter in symbol.parameters if parameter.name not in ("self", "cls")]
+    if len(parameters) > 1:
+        return ""
+    return parameters[0].name if parameters and parameters[0].default else _get_accessed_field(symbol) or symbol.name
+
+
+class _SubjectFinder:
+    """Finds the subjects of the phrases in the documentation of one symbol."""
+
+    def __init__(self, symbol: Symbol, file: ParsedFile) -> None:
+        self._symbol, self._file, self._doc = symbol, file, parse_doc(symbol)
+        self._headings = symbol.headings if isinstance(symbol, PageBlock) else ()
+
+    @cached_property
+    def _symbol_subject(self) -> Subject | None:
+        """The documented declaration, or the nearest label above a page's block."""
+        if self._symbol.kind != "page":
+            return Subject(name, "declaration") if (name := _get_declared_name(self._symbol)) else None
+        end = bisect_left(self._file.other_symbols, self._symbol.line, key=attrgetter("line"))
+        for block in reversed(self._file.other_symbols[max(0, end - _MAX_LABEL_DISTANCE) : end]):
+            assert isinstance(block, PageBlock)
+            if block.construct == "heading":
+                return _parse_title(block.headings[-1], self._headings[:-1])
+            if block.construct == "code":
+                return None
+            if subject := _parse_leading_name(parse_doc(block).prose.lstrip(), self._headings):
+                return subject
+        return None
+
+    def _find_entry(self, sentence: DocSentence, offset: int) -> tuple[Subject | None, int]:
+        """Return the subject of the tag, entry or symbol around `offset`, and where its description starts."""
+        if tag := _find_tag(self._symbol, offset):
+            names = [name for name, _ in tag.names]
+            own = self._symbol_subject
+            if tag.kind == "throws" or len(names) > 1:
+                return None, 0
+            is_accessor = isinstance(self._symbol, Function) and _get_accessed_field(self._symbol)
+            if own and (not names or (is_accessor and self._symbol.name != "__init__")):
+                return own, tag.description_start
+            return _create_subject(names[0], "label") if names else None, tag.description_start
+        end = bisect_right(self._doc.sentences, sentence.start, key=attrgetter("start"))
+        for previous in reversed(self._doc.sentences[max(0, end - _MAX_LABEL_DISTANCE) : end]):
+            if subject := _parse_leading_name(previous.text, self._headings):
+                return subject, previous.start
+        # A block that merely follows a label has no first sentence about it.
+        return self._symbol_subject, -1 if self._symbol.kind == "page" else self._doc.sentences[0].start
+
+    def _parse_description(self, text: str, entry: Subject | None) -> Subject | None:
+        """Return `entry` if `text` has only words of its name, and otherwise `text` as a subject."""
+        stems = extract_content_stems(text) - {"valu", "by"}
+        if entry and stems <= extract_content_stems(f"{entry.name} {self._symbol.name}"):
+            return entry
+        return Subject(re.sub(r"(?i)\A\W*(?:the\s)?", "", text).strip(), "description")
+
+    def find_subject(self, phrase: ValuePhrase) -> Subject | None:
+        text, sentence = self._doc.prose, self._doc.find_sentence(phrase.start)
+        if sentence.is_historical:
+            return None
+        entry, description_start = self._find_entry(sentence, phrase.start)
+        before = text[max(sentence.start, phrase.start - _MAX_SUBJECT_LENGTH) : phrase.start]
+        if _find_tag(self._symbol, phrase.start) and phrase.start <= description_start:
+            return entry
+        if not phrase.noun_span and (named := _parse_trailing_name(before)):
+            return entry if entry and entry.name == named.name and len(named.qualifiers) == 0 else named
+        empty_subject = _EMPTY_SUBJECT.search(before)
+        assert empty_subject
+        head = before[: empty_subject.start()]
+        starts_clause = not head or ("\n" in empty_subject[0] and text[phrase.start].isupper())
+        is_in_first_sentence = self._doc.find_sentence(description_start) == sentence and description_start >= 0
+        is_attached = head.endswith((*"(,;:[", "--")) or "-" in empty_subject[0] or phrase.form == "unit"
+        if head in ("(", "[") or re.fullmatch(r"If [^,]*,", head):
+            starts_clause = True
+        if not (starts_clause or is_attached):
+            return None if phrase.noun_span else self._parse_description(before.removesuffix("is "), entry)
+        entry = entry if starts_clause or is_in_first_sentence else None
+        if not phrase.noun_span:
+            return entry
+        noun = text[slice(*phrase.noun_span)]
+        return (_parse_trailing_name(noun) or self._parse_description(noun, entry)) if starts_clause or entry else None
+
+
+def _index_option_rows(file: ParsedFile) -> dict[int, OptionRow]:
+    return {row.default.line: row for row in list_option_rows(file)} if b"efault" in file.source.data else {}
+
+
+def iterate_cell_statements(symbol: Symbol, file: ParsedFile) -> Iterator[ValueStatement]:
+    """Yield the statements in the default column of a table that the page's block `symbol` is part of."""
+    doc, rows, line_start = parse_doc(symbol), file.get_view(_index_option_rows), 0
+    for number, line in enumerate(doc.doc.raw.split("\n") if rows else (), doc.doc.line):
+        if (row := rows.get(number)) and (subject := _parse_title(row.name.text, row.table_line)):
+            start = line_start + row.default.column
+            value = read_value(doc.prose, start)
+            if value and value.end <= start + len(row.default.text):
+                yield ValueStatement(symbol, subject, ValuePhrase("cell", start, value.end, value))
+        line_start += len(line) + 1
+
+
+def _iterate_constant_statements(symbol: Symbol) -> Iterator[ValueStatement]:
+    """Yield the statements such as "MAX_SIZE is 5" and "MAX_SIZE (5)"."""
+    doc = parse_doc(symbol)
+    for match in _CONSTANT_PHRASE.finditer(doc.prose):
+        sentence, start = doc.find_sentence(match.start()), match.start("link")
+        before = doc.prose[max(sentence.start, start - _MAX_SUBJECT_LENGTH) : start]
+        is_setting = not match["link"].startswith("(") and re.search(r"(?i)\b(?:if|when|unless|set|with)\b", before)
+        subject, value = _parse_trailing_name(before), read_value(doc.prose, match.end())
+        if subject and value and not (is_setting or sentence.is_non_assertive or value.text[0].isalpha()):
+            yield ValueStatement(symbol, subject, ValuePhrase("constant", start, value.end, value))
+
+
+def list_value_statements(symbol: Symbol, file: ParsedFile) -> list[ValueStatement]:
+    """Return the statements in the documentation of `symbol`, in order, with at most one for each value."""
+    if symbol.doc is None or is_code_block(symbol):
+        return []
+    statements = list(iterate_cell_statements(symbol, file)) if symbol.kind == "page" else []
+    finder = _SubjectFinder(symbol, file)
+    for phrase in iterate_value_phrases(parse_doc(symbol).prose):
+        if subject := finder.find_subject(phrase):
+            statements.append(ValueStatement(symbol, subject, phrase))
+    statements += _iterate_constant_statements(symbol)
+    by_offset = {statement.value.start: statement for statement in reversed(statements)}
+    return [by_offset[offset] for offset in sorted(by_offset)]
+
+
+def index_value_statements(file: ParsedFile) -> dict[OptionKey, list[ValueStatement]]:
+    """Call it through `file.get_view`."""
+    statements = defaultdict(list)
+    for symbol in file.symbols:
+        for statement in list_value_statements(symbol, file):
+            statements[statement.key].append(statement)
+    return dict(statements)

@@ -1,0 +1,199 @@
+"""Decide whether the subject of a stated value is a given field, parameter, constant or option."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cache
+from posixpath import basename, dirname
+from typing import Literal
+
+from engine.comments.parsed_doc import SELF_QUALIFIERS, parse_doc
+from engine.comments.value_subjects import ValueStatement, index_value_statements
+from engine.diff.impact.declared_values import Binding, find_bindings
+from engine.index.proximity import get_file_stem, get_language_family
+from engine.index.resolution import Programs, Resolver, Scope
+from engine.parsing.file_classification import is_production_path
+from engine.rules.base import RuleEnvironment
+from engine.rules.stale_value import NAME
+from engine.text.option_names import OptionKey, get_option_key, list_spellings
+from engine.text.tokenization import IDENTIFIER
+from engine.types.parsed_file import ParsedFile
+from engine.types.symbol import Function, PageBlock
+
+MAX_FILES_WITH_NAME = 2000
+
+# Only a proven statement is edited.
+Resolution = Literal["proven", "likely", "unresolved"]
+
+
+def is_own_statement(statement: ValueStatement, binding: Binding) -> bool:
+    """Return whether `statement` is in the comment of `binding`, of its accessor, or of its function or type."""
+    symbol, subject, owner = statement.symbol, statement.subject, binding.symbol
+    if owner is None or subject.source == "description":
+        return False
+    if isinstance(symbol, Function) and isinstance(owner, Function) and symbol.is_same(owner):
+        # `options.size` is not the parameter `size`.
+        return not subject.qualifiers or binding.role != "parameter"
+    if subject.qualifiers or get_file_stem(symbol.path) != get_file_stem(owner.path):
+        return False
+    if symbol.kind == "type":
+        is_member = not isinstance(owner, Function) or owner.role == "constructor"
+        return is_member and (owner.path, owner.scope) == (symbol.path, (*symbol.scope, symbol.name))
+    if subject.source != "declaration" and get_option_key(symbol.name) != statement.key:
+        return False
+    if binding.role == "constructor":
+        return symbol.path == owner.path and not binding.type_names.isdisjoint(symbol.scope[-1:])
+    is_sibling = owner.kind == "field" and (symbol.path, symbol.scope) == (owner.path, owner.scope)
+    return is_sibling and (symbol == owner or symbol.kind == "function" or symbol.name != owner.name)
+
+
+def _group_labels(file: ParsedFile) -> dict[object, list[ValueStatement]]:
+    groups = defaultdict(list)
+    for statements in file.get_view(index_value_statements).values():
+        for statement in statements:
+            if statement.symbol.kind == "page" and statement.subject.source == "label":
+                groups[statement.subject.group].append(statement)
+    return groups
+
+
+def _get_keys(names: Iterable[str]) -> set[OptionKey]:
+    return set(map(get_option_key, names)) - {()}
+
+
+class OwnershipResolver:
+    """Obtain it with `environment.get_shared`."""
+
+    def __init__(self, environment: RuleEnvironment) -> None:
+        self._environment, self._index = environment, environment.index
+        self._resolver = self._index.get_view(Resolver)
+        self.list_bindings = cache(self._list_bindings)
+        self.list_type_names = cache(self._list_type_names)
+        self._list_agreeing_keys = cache(self._find_agreeing_keys)
+
+    def is_in_package(self, path: str, binding_path: str) -> bool:
+        """Return whether the documentation at `path` may describe the code at `binding_path`."""
+        is_same_language = get_language_family(path) in ("", get_language_family(binding_path))
+        return is_same_language and self._resolver.packages.is_in_package(path, binding_path)
+
+    def _list_bindings(self, name: str, path: str) -> list[Binding] | None:
+        """Return the bindings that `name` may mean in the documentation at `path`; None if there are too many."""
+        paths = {found for spelling in list_spellings(name) for found in self._index.find_code_paths(spelling)}
+        paths = {p for p in paths if get_language_family(p) and is_production_path(p) and self.is_in_package(path, p)}
+        if len(paths) > MAX_FILES_WITH_NAME:
+            note = f"{NAME} did not resolve the names that are in over {MAX_FILES_WITH_NAME:,} source files."
+            self._environment.coverage.record_limit(NAME, note)
+            return None
+        files = filter(None, map(self._index.load_file, sorted(paths)))
+        return [binding for file in files for binding in find_bindings(file, name)]
+
+    def _list_type_names(self, binding: Binding) -> set[str]:
+        """Return the types that `binding` gives a default to, with their supertypes."""
+        hierarchies = (self._resolver.find_hierarchy(name, binding.file) for name in binding.type_names)
+        return {
+            *binding.type_names,
+            *(found.name for hierarchy in filter(None, hierarchies) for found in hierarchy.types),
+        }
+
+    def is_alias(self, binding: Binding, constant: Binding) -> bool:
+        """Return whether the expression of `binding`, which ends with the name of `constant`, means that constant."""
+        qualifier = "".join(IDENTIFIER.findall(binding.expression)[-2:-1])
+        if qualifier not in ("", *SELF_QUALIFIERS):
+            return qualifier in (
+                *constant.container[-1:],
+                get_file_stem(constant.path),
+                basename(dirname(constant.path)),
+            )
+        bindings = find_bindings(binding.file, constant.name)
+        if binding.path != constant.path:
+            bindings = self.list_bindings(constant.name, binding.path) or []
+        declarations = [other for other in bindings if other.name == constant.name and other.role == "field"]
+        return [(other.path, other.line) for other in declarations] == [(constant.path, constant.line)]
+
+    def _get_owner_keys(self, binding: Binding) -> set[OptionKey]:
+        return _get_keys([*binding.container, *self.list_type_names(binding)])
+
+    def _accepts_qualifiers(self, statement: ValueStatement, file: ParsedFile, binding: Binding) -> bool:
+        qualifiers, function = statement.subject.qualifiers, binding.symbol
+        if ".".join((*qualifiers, statement.subject.name)) == binding.name:
+            return True
+        scope = Scope(statement.symbol, file, binding.file)
+        owner = self._resolver.resolve_qualifiers(qualifiers, scope, scope.get_position(statement.value.start))
+        if owner.kind == "type" and owner.hierarchy:
+            return not self._get_owner_keys(binding).isdisjoint(
+                _get_keys(found.name for found in owner.hierarchy.types)
+            )
+        if owner.kind == "module" and owner.module:
+            return owner.module.contains(binding.path)
+        parameters = [parameter.name for parameter in function.parameters] if isinstance(function, Function) else []
+        keys = self._get_owner_keys(binding) | _get_keys([*parameters, *SELF_QUALIFIERS])
+        is_owner = owner.kind != "external" and get_option_key(qualifiers[-1]) in keys
+        return is_owner or self._index.get_view(Programs).is_run_by(binding.path, qualifiers[0])
+
+    def _find_agreeing_keys(
+        self, path: str, group: object, binding_path: str, container: tuple[str, ...]
+    ) -> set[OptionKey]:
+        """Return the labels in `group` whose stated value a binding in `container` has, before or after a change."""
+        comparison, page = self._environment.comparison, self._index.load_file(path)
+        files = self._index.load_file(binding_path), comparison.old_files.get(binding_path) if comparison else None
+        return {
+            statement.key
+            for statement in (page.get_view(_group_labels).get(group, ()) if page else ())
+            for file in filter(None, files)
+            for binding in find_bindings(file, statement.subject.name)
+            if binding.container == container and binding.value
+            if statement.value.find_scale(binding.value, binding.name)
+        }
+
+    def list_context_matches(self, statement: ValueStatement, binding: Binding) -> set[OptionKey]:
+        """Return the owners of `binding`, and its siblings, that the text around `statement` names."""
+        symbol, subject = statement.symbol, statement.subject
+        doc, titles = parse_doc(symbol), symbol.headings if isinstance(symbol, PageBlock) else ()
+        sentence = doc.find_sentence(statement.value.start).text
+        names = [*subject.qualifiers, *symbol.scope, *IDENTIFIER.findall(" ".join(titles))]
+        names += (name for name in binding.container if name in sentence and doc.find_references(name))
+        names += [symbol.name] if symbol.kind == "type" else []
+        matches = self._get_owner_keys(binding) & _get_keys(names)
+        if symbol.kind == "page" and subject.source == "label":
+            matches |= self._list_agreeing_keys(symbol.path, subject.group, binding.path, binding.container)
+        return matches - {binding.key}
+
+    def _list_distinguishing_matches(self, statement: ValueStatement, binding: Binding) -> set[OptionKey]:
+        """Return `list_context_matches`, and the package's name if a heading has it."""
+        titles = statement.symbol.headings if isinstance(statement.symbol, PageBlock) else ()
+        package = _get_keys([basename(self._resolver.packages.get_package(binding.path))])
+        return self.list_context_matches(statement, binding) | package & _get_keys(titles)
+
+    def is_eligible(self, statement: ValueStatement, file: ParsedFile, binding: Binding) -> bool:
+        """Return False if the package, a qualifier or the documented code shows that another value is meant."""
+        symbol, subject = statement.symbol, statement.subject
+        if not self.is_in_package(symbol.path, binding.path):
+            return False
+        if subject.name.startswith("--") and not binding.is_command_line_option:
+            return False
+        if symbol.kind != "page":
+            own_bindings = (b for b in find_bindings(file, subject.name) if is_own_statement(statement, b))
+            if any(other.value or other.expression.isupper() for other in own_bindings):
+                return False
+        if isinstance(symbol, Function) and subject.source == "label":
+            # Another function's parameter has its own default, unless the function passes it on.
+            names = {binding.name} if binding.role == "field" else set(binding.container)
+            if (names - {*symbol.scope, subject.name}).isdisjoint(IDENTIFIER.findall(symbol.body)):
+                return False
+        return not subject.qualifiers or self._accepts_qualifiers(statement, file, binding)
+
+    def resolve_statement(self, statement: ValueStatement, file: ParsedFile, binding: Binding) -> Resolution:
+        """Resolve `statement`, which has the key of `binding` and the value that `binding` had."""
+        if is_own_statement(statement, binding):
+            return "proven"
+        subject = statement.subject
+        bindings = self.list_bindings(binding.name, statement.symbol.path)
+        if bindings is None or not self.is_eligible(statement, file, binding):
+            return "unresolved"
+        matches = self._list_distinguishing_matches(statement, binding)
+        for other in bindings:
+            has_stated_value = other.value and statement.value.find_scale(other.value, other.name)
+            if has_stated_value and not self._list_distinguishing_matches(statement, other) < matches:
+                return "unresolved"
+        is_compound = len(binding.key) > 1 or (subject.name == binding.name and "_" in subject.name)
+        if is_compound or subject.qualifiers or self.list_context_matches(statement, binding):
+            return "proven"
+        return "likely" if statement.symbol.kind == "page" and subject.source == "label" else "unresolved"
