@@ -15,10 +15,10 @@ inputs:
     description: Where the language model runs (auto, cpu or cuda). Only cuda installs torch.
     default: ""
   model:
-    description: A causal language model to draft with in place of docverb's own, by hub name or directory. Installs torch. With model-url, the name of the server's model instead.
+    description: A causal language model, by hub name or directory, that drafts in place of docverb's own, and judges on a GPU. Installs torch. With model-url, the name of the server's model instead.
     default: ""
   model-url:
-    description: An OpenAI-compatible server whose model also judges the comments. Changed code is sent to it.
+    description: An OpenAI-compatible server whose model judges the documentation. Changed code and related passages are sent to it.
     default: ""
   model-key:
     description: The API key of the server at model-url.
@@ -48,7 +48,7 @@ runs:
       shell: bash
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
-        NEEDS_TORCH: ${{ inputs.device == 'cuda' || (inputs.model != '' && inputs.model-url == '' && !env.DOCVERB_MODEL_URL) }}
+        NEEDS_TORCH: ${{ (inputs.device || env.DOCVERB_DEVICE) == 'cuda' || ((inputs.model || env.DOCVERB_MODEL) && !(inputs.model-url || env.DOCVERB_MODEL_URL)) }}
       # This Python finds libpython unaided only in a hosted runner's tool cache, and `update-environment: false`
       # leaves LD_LIBRARY_PATH unset. It is passed as an output so that the job's later steps are unaffected.
       run: |
@@ -58,31 +58,40 @@ runs:
 
     # Cache entries are immutable. The run ID in the key lets a rebuilt entry supersede a corrupt one.
     - id: packages
-      uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+      uses: actions/cache/restore@caa296126883cff596d87d8935842f9db880ef25 # v5.1.0
       with:
         path: ${{ runner.tool_cache }}/docverb/venv
         key: ${{ steps.keys.outputs.packages }}-${{ github.run_id }}-${{ github.run_attempt }}
         restore-keys: ${{ steps.keys.outputs.packages }}-
 
     - id: model
-      uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+      uses: actions/cache/restore@caa296126883cff596d87d8935842f9db880ef25 # v5.1.0
       with:
         path: ${{ runner.tool_cache }}/docverb/models
         key: ${{ steps.keys.outputs.model }}-${{ github.run_id }}-${{ github.run_attempt }}
         restore-keys: ${{ steps.keys.outputs.model }}-
 
-    - uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+    - uses: actions/cache/restore@caa296126883cff596d87d8935842f9db880ef25 # v5.1.0
       with:
         path: ${{ runner.temp }}/docverb/repositories
         key: docverb-index-${{ github.sha }}
         restore-keys: docverb-index-
+
+    # The model's replies to this pull request's earlier pushes.
+    - id: replies
+      if: ${{ github.event.pull_request.number }}
+      uses: actions/cache/restore@caa296126883cff596d87d8935842f9db880ef25 # v5.1.0
+      with:
+        path: ${{ runner.temp }}/docverb/repositories/*/replies.sqlite
+        key: docverb-replies-${{ github.event.pull_request.number }}-${{ github.run_id }}-${{ github.run_attempt }}
+        restore-keys: docverb-replies-${{ github.event.pull_request.number }}-
 
     - id: install
       shell: bash
       env:
         LD_LIBRARY_PATH: ${{ steps.keys.outputs.library-path }}
         PYTHON: ${{ steps.python.outputs.python-path }}
-        NEEDS_TORCH: ${{ inputs.device == 'cuda' || (inputs.model != '' && inputs.model-url == '' && !env.DOCVERB_MODEL_URL) }}
+        NEEDS_TORCH: ${{ (inputs.device || env.DOCVERB_DEVICE) == 'cuda' || ((inputs.model || env.DOCVERB_MODEL) && !(inputs.model-url || env.DOCVERB_MODEL_URL)) }}
       run: '"$PYTHON" -I "$GITHUB_ACTION_PATH/bot/action_setup.py" install'
 
     - id: review
@@ -92,9 +101,9 @@ runs:
         PYTHON: ${{ steps.install.outputs.python }}
         GITHUB_TOKEN: ${{ inputs.token }}
         DOCVERB_CACHE: ${{ runner.temp }}/docverb
-        DOCVERB_FAIL_ON: ${{ inputs.fail-on }}
-        DOCVERB_DEVICE: ${{ inputs.device }}
-        DOCVERB_MODEL: ${{ inputs.model }}
+        DOCVERB_FAIL_ON: ${{ inputs.fail-on || env.DOCVERB_FAIL_ON }}
+        DOCVERB_DEVICE: ${{ inputs.device || env.DOCVERB_DEVICE }}
+        DOCVERB_MODEL: ${{ inputs.model || env.DOCVERB_MODEL }}
         DOCVERB_MODEL_URL: ${{ inputs.model-url || env.DOCVERB_MODEL_URL }}
         DOCVERB_MODEL_KEY: ${{ inputs.model-key || env.DOCVERB_MODEL_KEY }}
       run: '"$PYTHON" -I -m bot action'
@@ -108,22 +117,28 @@ runs:
         BUILT: ${{ steps.install.outputs.built }}
       run: '"$PYTHON" -I "$GITHUB_ACTION_PATH/bot/action_setup.py" prepare-caches'
 
-    - if: ${{ !cancelled() && steps.install.outputs.built == 'true' }}
-      uses: actions/cache/save@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+    - if: ${{ !cancelled() && steps.keys.outputs.can-save == 'true' && steps.install.outputs.built == 'true' }}
+      uses: actions/cache/save@caa296126883cff596d87d8935842f9db880ef25 # v5.1.0
       with:
         path: ${{ runner.tool_cache }}/docverb/venv
         key: ${{ steps.keys.outputs.packages }}-${{ github.run_id }}-${{ github.run_attempt }}
 
     # The model is saved only if this run converted it.
-    - if: ${{ !cancelled() && steps.caches.outputs.model-timestamp != '' && steps.caches.outputs.model-timestamp != steps.install.outputs.model-timestamp }}
-      uses: actions/cache/save@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+    - if: ${{ !cancelled() && steps.keys.outputs.can-save == 'true' && steps.caches.outputs.model-timestamp != '' && steps.caches.outputs.model-timestamp != steps.install.outputs.model-timestamp }}
+      uses: actions/cache/save@caa296126883cff596d87d8935842f9db880ef25 # v5.1.0
       with:
         path: ${{ runner.tool_cache }}/docverb/models
         key: ${{ steps.keys.outputs.model }}-${{ github.run_id }}-${{ github.run_attempt }}
 
+    - if: ${{ !cancelled() && github.event_name == 'pull_request' && steps.caches.outputs.has-replies == 'true' }}
+      uses: actions/cache/save@caa296126883cff596d87d8935842f9db880ef25 # v5.1.0
+      with:
+        path: ${{ runner.temp }}/docverb/repositories/*/replies.sqlite
+        key: ${{ steps.replies.outputs.cache-primary-key }}
+
     # Only a cache from the default branch serves every pull request.
     - if: ${{ github.event_name == 'push' && github.ref_name == github.event.repository.default_branch }}
-      uses: actions/cache/save@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+      uses: actions/cache/save@caa296126883cff596d87d8935842f9db880ef25 # v5.1.0
       with:
         path: ${{ runner.temp }}/docverb/repositories
         key: docverb-index-${{ github.sha }}

@@ -17,6 +17,8 @@ from bot import cache  # noqa: E402
 from bot.checksums import CHECKSUM_FILE, find_changed_files, write_checksums  # noqa: E402
 
 _PATH_FILE = "docverb.pth"
+# GitHub gives the runs of these events read-only access to the cache.
+_READ_ONLY_EVENTS = ("issue_comment", "workflow_run", "pull_request_target")
 
 
 def _get_lock_file() -> Path:
@@ -52,7 +54,11 @@ def _verify_environment(directory: Path) -> bool:
 
 
 def compute_keys() -> dict[str, str]:
-    return {"packages": _compute_packages_key(), "model": f"docverb-model-{cache.compute_model_digest()}"}
+    return {
+        "packages": _compute_packages_key(),
+        "model": f"docverb-model-{cache.compute_model_digest()}",
+        "can-save": str(os.environ.get("GITHUB_EVENT_NAME") not in _READ_ONLY_EVENTS).lower(),
+    }
 
 
 def install_packages() -> dict[str, str]:
@@ -81,7 +87,8 @@ def prepare_caches() -> dict[str, str]:
     """After the review, add the bytecode that it compiled to a new environment's checksums."""
     if os.environ["BUILT"] == "true":
         write_checksums(_get_tool_directory() / "venv")
-    return {"model-timestamp": _get_model_timestamp()}
+    has_replies = any(Path(os.environ["RUNNER_TEMP"]).glob("docverb/repositories/*/replies.sqlite"))
+    return {"model-timestamp": _get_model_timestamp(), "has-replies": str(has_replies).lower()}
 
 
 if __name__ == "__main__":

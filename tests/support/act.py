@@ -95,7 +95,7 @@ def run_act(workspace, workflow, event_name, event, github, token, local_reposit
 
 
 CACHE_SCRIPT = """\
-import os, subprocess, sys
+import glob, os, subprocess, sys
 from pathlib import Path
 from urllib.parse import quote, unquote
 
@@ -110,7 +110,7 @@ def lines(name):
 
 if sys.argv[1] == "save":
     paths = [os.path.expanduser(path) for path in lines("INPUT_PATH")]
-    paths = [path for path in paths if os.path.exists(path)]
+    paths = [path for pattern in paths for path in glob.glob(pattern)]
     if paths and not exact.exists():  # an entry is never overwritten
         subprocess.run(["tar", "-cPf", exact, "--", *paths], check=True)
         print("Cache saved with key:", key)
