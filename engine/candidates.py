@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from engine.fixes import Edit, create_edit_fix
-from engine.types.finding import Cause, FindingSource, Fix
+from engine.types.finding import Cause, FindingSource, Fix, ModelQuotes
 from engine.types.parsed_file import ParsedFile
 from engine.types.symbol import Symbol
 
@@ -47,6 +47,7 @@ class Candidate:
     # Replaces `kind.confidence`, where a model scores the candidate.
     confidence: float | None = None
     introduced: bool = True
+    quotes: ModelQuotes | None = None
 
     @property
     def words(self) -> str:

@@ -1,6 +1,6 @@
 """What `bot.review` needs from a code host. "Pull request" also means a merge request."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal, Protocol
@@ -87,8 +87,8 @@ class Forge(Protocol):
     def find_merge_base(self, base_sha: str, head_sha: str) -> str | None:
         """Return the merge base, or None to have git compute it."""
 
-    def get_diff_hunks(self) -> Mapping[str, Sequence[Hunk]]:
-        """Return the hunks that accept inline comments, by new path."""
+    def get_diff_hunks(self, paths: Set[str]) -> Mapping[str, Sequence[Hunk]]:
+        """Return the hunks that accept inline comments, for those of the new `paths` that are in the diff."""
 
     def list_inline_comments(self) -> Iterable[Comment]:
         """Return every author's comments on the diff, oldest first."""

@@ -11,7 +11,7 @@ from bot.review.markdown import Revisions
 from engine.fixes import select_disjoint_fixes
 from engine.types.finding import Finding, Fix
 
-# Leaves room in the body for the entries of `retain_unchecked_entries`.
+# Leaves room in the body for the entries of `retain_open_entries`.
 _MAX_COMMENT_LENGTH = 40_000
 # For the headline and the fixed text.
 _RESERVED_LENGTH = 600

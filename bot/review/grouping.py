@@ -4,15 +4,25 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
+from bot.review.quotes import list_code_spans
 from engine.rules.registry import RULES_BY_NAME
 from engine.types.finding import Cause, Finding
 
 
 @dataclass(frozen=True)
 class CauseGroup:
-    cause: Cause
-    # The findings that have `cause`, in path and line order.
+    # In path and line order.
     mentions: Sequence[Finding]
+
+    @property
+    def causes(self) -> list[Cause]:
+        """The edits that make one change, as when a field and its constructor's parameter are renamed."""
+        return list(dict.fromkeys(mention.cause for mention in self.mentions if mention.cause))
+
+    @property
+    def cause(self) -> Cause:
+        """The one of `causes` with the most general description."""
+        return min(self.causes, key=lambda cause: (len(cause.description), cause.path, cause.line))
 
 
 @dataclass(frozen=True)
@@ -43,18 +53,24 @@ def _sort_by_position(findings: Iterable[Finding]) -> list[Finding]:
     return sorted(findings, key=lambda finding: (finding.path, finding.line, finding.columns))
 
 
+def _get_group_key(cause: Cause) -> tuple[str, ...]:
+    """Edits that replace the same name or value with the same other one have equal keys, wherever they are."""
+    code_spans = list_code_spans(cause.description)
+    return tuple(code_spans) if len(code_spans) > 1 else (cause.description, cause.path)
+
+
 def group_findings(findings: Iterable[Finding]) -> FindingGroups:
     """Partition `findings`. The standalone findings and the causes keep the order of `findings`."""
     standalone, notices, preexisting = [], [], []
-    mentions_by_cause: dict[Cause, list[Finding]] = defaultdict(list)
+    mentions_by_cause: dict[tuple[str, ...], list[Finding]] = defaultdict(list)
     for finding in findings:
         if not finding.introduced:
             preexisting.append(finding)
         elif finding.cause:
-            mentions_by_cause[finding.cause].append(finding)
+            mentions_by_cause[_get_group_key(finding.cause)].append(finding)
         elif finding.fix is None and is_notice(finding):
             notices.append(finding)
         else:
             standalone.append(finding)
-    cause_groups = [CauseGroup(cause, _sort_by_position(mentions)) for cause, mentions in mentions_by_cause.items()]
+    cause_groups = [CauseGroup(_sort_by_position(mentions)) for mentions in mentions_by_cause.values()]
     return FindingGroups(standalone, cause_groups, _sort_by_position(notices), _sort_by_position(preexisting))

@@ -11,8 +11,8 @@ from pathlib import PurePosixPath
 
 from bot.forges.protocol import MarkdownDialect
 from bot.reporters.text import format_count, format_diff
-from bot.review import markers
-from engine.types.finding import Finding, Fix, SkippedFile, quote_code
+from bot.review import markers, quotes
+from engine.types.finding import Finding, Fix, RelatedPassage, SkippedFile, quote_code
 from engine.types.source import replace_invalid_utf8
 
 MAX_BODY_LENGTH = 60_000
@@ -82,8 +82,8 @@ def render_link(text: str, path: str, line: int, commit: str, revisions: Revisio
     return f"[{quote_code(text)}]({revisions.dialect.format_blob_url(revisions.repository_url, commit, path, line)})"
 
 
-def render_location(finding: Finding, revisions: Revisions) -> str:
-    return render_link(f"{finding.path}:{finding.line}", finding.path, finding.line, revisions.head, revisions)
+def render_location(subject: Finding | RelatedPassage, revisions: Revisions) -> str:
+    return render_link(f"{subject.path}:{subject.line}", subject.path, subject.line, revisions.head, revisions)
 
 
 def render_fix_command(revisions: Revisions) -> str:
@@ -111,14 +111,18 @@ def render_inline_comment(finding: Finding, revisions: Revisions, *, with_sugges
         fix_paragraphs = [f"The {'text' if finding.kind == 'page' else 'comment'} is at {location}."]
     marker = markers.format_finding_marker(markers.get_finding_key(finding))
     footer = f"<sub>{finding.rule} · to silence it, put {format_ignore_hint(finding)}</sub>"
-    return "\n\n".join([marker, finding.message, *fix_paragraphs, footer])
+    return "\n\n".join([marker, quotes.format_message(finding), *fix_paragraphs, footer])
+
+
+def read_message(body: str) -> str:
+    """Return the paragraph after the marker of an open inline comment."""
+    return "".join(body.replace("\r\n", "\n").split("\n\n")[1:2])
 
 
 def render_fixed_comment(finding_key: str, body: str, revisions: Revisions) -> str:
     """Return the replacement for `body` once its finding is fixed. It quotes the message and drops the suggestion."""
-    message = "".join(body.replace("\r\n", "\n").split("\n\n")[1:2])
     status = f"✅ Fixed, or no longer applies, as of {revisions.head[:7]}."
-    return "\n\n".join([markers.format_finding_marker(finding_key, is_fixed=True), status, f"> {message}"])
+    return "\n\n".join([markers.format_finding_marker(finding_key, is_fixed=True), status, f"> {read_message(body)}"])
 
 
 def render_review_body(inline_count: int, summary_count: int) -> str:
@@ -128,9 +132,14 @@ def render_review_body(inline_count: int, summary_count: int) -> str:
     return body
 
 
+def _render_skipped_file(file: SkippedFile) -> str:
+    lines = f", lines {file.lines[0]} to {file.lines[1]}" if file.lines else ""
+    return f"- Skipped {quote_code(file.path)}{lines}: {file.reason}"
+
+
 def render_skipped_files(skipped: Sequence[SkippedFile], max_bytes: int) -> str:
     """List the files that fit in `max_bytes`, and count the others by reason."""
-    lines = [f"- Skipped {quote_code(file.path)}: {file.reason}" for file in skipped]
+    lines = list(map(_render_skipped_file, skipped))
     shown_count = bisect(list(accumulate(len(line.encode()) + 1 for line in lines)), max_bytes)
     omitted_counts = Counter(file.reason for file in skipped[shown_count:]).most_common(_MAX_COUNTED_REASONS)
     return "\n".join(

@@ -48,7 +48,7 @@ class InlinePlacer:
     def _append_comment(self, path: str, lines: range, body: str) -> None:
         self.comments.append(InlineComment(path, lines, body, find_old_line(self._get_hunks(path), lines[-1])))
 
-    def add_suggestion(self, finding: Finding) -> bool:
+    def _add_suggestion(self, finding: Finding) -> bool:
         """Add a suggestion if the finding's fix is in one hunk and overlaps no earlier suggestion."""
         if not (finding.fix and markdown.can_suggest(finding.fix)):
             return False
@@ -65,7 +65,7 @@ class InlinePlacer:
         return True
 
     def add_finding(self, finding: Finding) -> bool:
-        if self.add_suggestion(finding):
+        if self._add_suggestion(finding):
             return True
         if line := _find_anchor_line(finding, self._get_hunks(finding.path)):
             body = markdown.render_inline_comment(finding, self._revisions, with_suggestion=False)
@@ -73,7 +73,12 @@ class InlinePlacer:
         return line is not None
 
     def add_cause_group(self, group: CauseGroup) -> bool:
-        if line := _find_cause_line(group.cause, self._get_hunks(group.cause.path)):
-            body = cause_markdown.render_cause_comment(group, self._revisions)
-            self._append_comment(group.cause.path, range(line, line + 1), body)
-        return line is not None
+        """Add one comment: a suggestion for an only mention, or else the whole patch on the line of a cause."""
+        if len(group.mentions) == 1 and self._add_suggestion(group.mentions[0]):
+            return True
+        for cause in (group.cause, *group.causes):
+            if line := _find_cause_line(cause, self._get_hunks(cause.path)):
+                body = cause_markdown.render_cause_comment(group, self._revisions)
+                self._append_comment(cause.path, range(line, line + 1), body)
+                return True
+        return False

@@ -60,8 +60,10 @@ def post_review(forge: Forge, result: ReviewResult) -> str:
 
     Raises InvalidRequestError if the forge cannot list the diff, as happens on every attempt with a very large one.
     """
+    findings = result.report.findings
+    paths = {finding.path for finding in findings} | {finding.cause.path for finding in findings if finding.cause}
     try:
-        hunks_by_path = forge.get_diff_hunks() if result.report.findings else {}
+        hunks_by_path = forge.get_diff_hunks(paths) if paths else {}
     except RequestError as error:
         if error.status is None or not error.is_retryable:
             raise

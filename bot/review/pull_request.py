@@ -16,10 +16,10 @@ from bot.review import markdown
 from bot.review.change_settings import select_baseline, select_settings
 from bot.review.coverage import Coverage, compute_coverage
 from bot.review.markdown import Revisions
+from bot.review.quotes import count_quotes, read_text
 from bot.review.service import review_revisions
 from bot.settings import Settings
 from engine.generation.protocol import Generator
-from engine.parsing.pages.history import HISTORY_SECTION_REASON
 from engine.types.finding import Report
 
 _MAX_SETTINGS_ERROR_LENGTH = 1000
@@ -45,6 +45,15 @@ class Change:
     # Why the settings file at `new` is not valid, if the change made it so.
     settings_error: str | None = None
     baseline: Baseline = field(default_factory=Baseline)
+
+    def read_patch(self, old_path: str, new_path: str) -> str:
+        """Return one file's unified diff. `old_path` is absent from the merge base if the change adds the file."""
+        if not self.old.contains(old_path):
+            lines = read_text(self.new, new_path).split("\n")
+            return "\n+".join([f"@@ -0,0 +1,{len(lines)} @@", *lines])
+        options = ("--no-ext-diff", "--no-textconv", "--no-color", "--unified=3", "--diff-algorithm=myers")
+        blobs = (f"{self.old.revision}:{old_path}", f"{self.new.revision}:{new_path}")
+        return self.new.git.read_text("diff", *options, *blobs, "--")
 
 
 @contextmanager
@@ -91,23 +100,21 @@ def fetch_pull_request(
 
 
 def review_change(
-    change_context: AbstractContextManager[Change],
+    change: Change,
     generator: Generator,
     judges: JudgeSelector,
     fail_on: frozenset[str] = frozenset(),
 ) -> ReviewResult:
-    """Raises InputError if `fail_on` names a rule that needs a judge, and there is none."""
-    with change_context as change:
-        settings = judges.adapt_gate(change.settings, fail_on)
-        report = review_revisions(change.old, change.new, settings, change.index_directory, generator, judges)
-        report = remove_known_findings(report, change.baseline, RenameHistory(change.old, change.new))
-        # A section about past versions has no findings, and leaves the rest of its page checked.
-        unread_paths = {skipped.path for skipped in report.skipped if skipped.reason != HISTORY_SECTION_REASON}
-        unread_paths |= report.unread_old_paths
-        coverage = compute_coverage(set(change.old.paths), set(change.new.paths), unread_paths, report.incomplete_rules)
+    """Post the result while `change` is open. Raises InputError if `fail_on` needs a judge, and there is none."""
+    settings = judges.adapt_gate(change.settings, fail_on)
+    report = review_revisions(change.old, change.new, settings, change.index_directory, generator, judges)
+    report = remove_known_findings(report, change.baseline, RenameHistory(change.old, change.new))
+    findings = tuple(replace(finding, quotes=count_quotes(finding, change.new)) for finding in report.findings)
+    report = replace(report, findings=findings)
     settings_error = None
     if change.settings_error:
         cause = markdown.format_code_spans(change.settings_error[:_MAX_SETTINGS_ERROR_LENGTH])
         settings_error = f"This change makes the settings invalid, which stops every review once it is merged: {cause}"
         report = replace(report, notes=(settings_error, *report.notes))
+    coverage = compute_coverage(report, change.old, change.new)
     return ReviewResult(report, settings, change.revisions, coverage, settings_error)

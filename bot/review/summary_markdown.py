@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from bot.reporters.text import format_count, format_totals
+from bot.reporters.text import format_count, format_totals, format_usage
 from bot.review import entries, markdown, markers
 from bot.review.cause_markdown import render_cause_group
 from bot.review.grouping import CauseGroup, FindingGroups, group_findings
 from bot.review.markdown import Revisions
-from engine.types.finding import Finding, Report
+from engine.types.finding import Finding, Report, quote_code
 
 # For the headings and the other fixed text.
 _RESERVED_LENGTH = 1500
@@ -67,11 +67,15 @@ def render_summary_comment(
     fixed_count: int,
     revisions: Revisions,
     closing_paragraphs: Sequence[str] = (),
+    *,
+    has_inline_comments: bool,
 ) -> str:
     heading = "### docverb"
     finding_count = len(groups.list_introduced())
     if finding_count or not (closing_paragraphs or groups.preexisting):
-        heading += f": {format_count(finding_count, 'more finding')} on documentation"
+        heading += (
+            f": {format_count(finding_count, 'more finding' if has_inline_comments else 'finding')} on documentation"
+        )
     header = [markers.format_summary_marker(digests), heading]
     if fixed_count:
         header.append(f"✅ {fixed_count} listed here earlier: fixed, or no longer applying.")
@@ -79,8 +83,21 @@ def render_summary_comment(
     return "\n\n".join([*header, *_render_groups(groups, revisions, remaining_length), *closing_paragraphs])
 
 
+def render_coverage(report: Report, revisions: Revisions, max_skipped_bytes: int) -> list[str]:
+    """Return paragraphs on what the review left unread."""
+    related = [
+        f"- {markdown.render_location(passage, revisions)} ({quote_code(passage.symbol)})" for passage in report.related
+    ]
+    paragraphs = list(report.notes)
+    if related:
+        paragraphs += ["Not checked, and related to the change:", "\n".join(related)]
+    if report.skipped:
+        paragraphs += ["Not read:", markdown.render_skipped_files(report.skipped, max_skipped_bytes)]
+    return paragraphs
+
+
 def render_step_summary(report: Report, revisions: Revisions) -> str:
     # A step summary may hold 1 MiB, and a character four bytes.
     findings = _render_groups(group_findings(report.findings), revisions, 200_000)
-    skipped = markdown.render_skipped_files(report.skipped, 100_000)
-    return "\n\n".join(["### docverb", format_totals(report), *report.notes, *findings, skipped]) + "\n"
+    coverage = render_coverage(report, revisions, 100_000)
+    return "\n\n".join(["### docverb", format_totals(report), *findings, *coverage, *format_usage(report.usage)]) + "\n"

@@ -13,7 +13,7 @@ from bot.models.selection import JudgeSelector
 from bot.review import summarize_reply
 from bot.review.change_settings import SettingsError
 from bot.review.posting import post_review
-from bot.review.pull_request import Change, fetch_change, fetch_pull_request, review_change
+from bot.review.pull_request import Change, ReviewResult, fetch_change, fetch_pull_request, review_change
 from bot.server.failure import Failure, StaleReadError, classify_error
 from bot.server.job import Job
 from engine.generation.protocol import Generation
@@ -23,6 +23,7 @@ GenerateBatch = Callable[[Sequence[str], int], Sequence[Sequence[Generation]]]
 _MAX_STALE_READS = 2
 # Jobs share the model one batch at a time, so a huge pull request does not block a small one.
 _BATCH_SIZE = 16
+_REFUSAL_NOTE = "GitHub refused the comments, so the findings are in the annotations alone."
 
 
 @dataclass(frozen=True)
@@ -54,18 +55,21 @@ class _Task:
     directory: Path
     generator: _BatchingGenerator
 
+    def _post_result(self, result: ReviewResult) -> str:
+        try:
+            return post_review(self.forge, result) if self.forge.number else "Reported."
+        except (ReadOnlyError, InvalidRequestError):
+            return _REFUSAL_NOTE
+
     def _report_change(self, change_context: AbstractContextManager[Change]) -> str:
         try:
-            result = review_change(change_context, self.generator, JudgeSelector())
+            with change_context as change:
+                result = review_change(change, self.generator, JudgeSelector())
+                outcome = self._post_result(result)
         except SettingsError as error:
             publish_check(self.job, self.forge, check_run.build_error_result(str(error)))
             return "The repository's settings are not valid."
-        notes = []
-        try:
-            outcome = post_review(self.forge, result) if self.forge.number else "Reported."
-        except (ReadOnlyError, InvalidRequestError):
-            outcome = "GitHub refused the comments, so the findings are in the annotations alone."
-            notes.append(outcome)
+        notes = [outcome] if outcome == _REFUSAL_NOTE else []
         publish_check(self.job, self.forge, check_run.build_review_result(result, notes))
         return outcome
 

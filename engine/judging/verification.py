@@ -18,6 +18,7 @@ from engine.judging.kinds import WRONG_CLAIM, WRONG_VERB
 from engine.judging.quotes import Quote, find_evidence, find_quote, mask_line_markers
 from engine.judging.replies import Claim
 from engine.judging.requests import JudgeRequest
+from engine.types.finding import ModelQuotes
 from engine.types.symbol import PageBlock
 
 _RELATIONS = {"added": "this change has", "removed": "this change removes", "unchanged": "the code has"}
@@ -122,6 +123,7 @@ def _verify_claim(claim: Claim, passage: Passage, request: JudgeRequest) -> Cand
         cause=cause if is_caused else None,
         fingerprint_key=_get_fingerprint_key(passage, start),
         introduced=is_new or is_caused,
+        quotes=ModelQuotes(passage.doc.raw[start:end], evidence.text, evidence.path),
     )
 
 

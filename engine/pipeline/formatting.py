@@ -52,6 +52,7 @@ def _create_finding(candidate: Candidate) -> Finding:
         cause=candidate.external_cause,
         source=kind.source,
         check=kind.name,
+        quotes=candidate.quotes,
     )
 
 

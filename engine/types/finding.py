@@ -39,6 +39,20 @@ class Cause:
 
 
 @dataclass(frozen=True, slots=True)
+class ModelQuotes:
+    """The text that a model's finding rests on. Posted comments store the fields in this order."""
+
+    # The false words, and the line of code that contradicts them.
+    words: str
+    evidence: str
+    evidence_path: str
+    # Set for posting: how often each occurs in its file, and how many ignore directives the words' file has.
+    words_count: int = 0
+    evidence_count: int = 0
+    directive_count: int = 0
+
+
+@dataclass(frozen=True, slots=True)
 class Finding:
     rule: str
     path: str
@@ -66,6 +80,7 @@ class Finding:
     source: FindingSource = "rule"
     # The name of the rule's check that reported it.
     check: str = ""
+    quotes: ModelQuotes | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,7 +5,7 @@ import os
 import tempfile
 from argparse import Namespace
 from collections.abc import Callable
-from contextlib import AbstractContextManager, closing
+from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -100,9 +100,9 @@ def _try_posting(post_result: Callable[[], str], fallback_description: str) -> b
     return False
 
 
-def _review_change(change_context: AbstractContextManager[Change]) -> ReviewResult:
+def _review_change(change: Change) -> ReviewResult:
     generator = LazyGenerator()
-    return review_change(change_context, generator, JudgeSelector(generator))
+    return review_change(change, generator, JudgeSelector(generator))
 
 
 def _review_pull_request(
@@ -119,9 +119,10 @@ def _review_pull_request(
     if pull_request.head_sha != head:
         log_message("The pull request has a newer commit, which its own run reviews.")
         return None
-    result = _review_change(fetch_pull_request(forge, pull_request))
     fallback_description = "the findings are in the annotations and the step summary"
-    return result, _try_posting(partial(post_review, forge, result), fallback_description)
+    with fetch_pull_request(forge, pull_request) as change:
+        result = _review_change(change)
+        return result, _try_posting(partial(post_review, forge, result), fallback_description)
 
 
 def _answer_command(event: events.CommandEvent, token: str) -> None:
@@ -145,7 +146,8 @@ def _handle_event(name: str, payload: Payload, token: str) -> tuple[ReviewResult
             return _review_pull_request(run_number, head, token)
         case events.MergeGroupEvent(base, head):
             repository = decode_repository(payload.get_object("repository"), token)
-            return _review_change(fetch_change(repository, base, base, head)), False
+            with fetch_change(repository, base, base, head) as change:
+                return _review_change(change), False
         case events.CommandEvent() as event:
             _answer_command(event, token)
         case events.DefaultBranchPushEvent(head):

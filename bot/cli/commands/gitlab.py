@@ -17,7 +17,7 @@ from bot.reporters import code_quality, text
 from bot.reporters.sanitization import sanitize_log_line
 from bot.review.grouping import select_annotated
 from bot.review.posting import post_review
-from bot.review.pull_request import ReviewResult, fetch_change, review_change
+from bot.review.pull_request import Change, ReviewResult, fetch_change, review_change
 from bot.settings import validate_rule_names
 from engine.errors import InputError
 from engine.types.finding import Report
@@ -42,14 +42,14 @@ def _write_report(path: Path, report: Report) -> None:
     path.write_text(code_quality.format_report(report) + "\n", encoding="utf-8")
 
 
-def _post_result(job: MergeRequestJob, result: ReviewResult) -> str:
+def _post_result(job: MergeRequestJob, change: Change, result: ReviewResult) -> str:
     """Post `result`, and return a status line. A failure is only reported, so that it blocks no merge."""
     if job.token is None:
         return f"{TOKEN_VARIABLE} is not set, so the findings are only in the Code Quality report."
     from bot.forges.gitlab.forge import GitLabForge
 
     try:
-        return post_review(GitLabForge(job, job.token), result)
+        return post_review(GitLabForge(job, job.token, change.read_patch), result)
     except ForgeError as error:
         return f"Posting with {TOKEN_VARIABLE} failed, so see the Code Quality report: {error}"
 
@@ -64,15 +64,15 @@ def run(arguments: Namespace) -> int:
         return 0
     if job.ca_file:
         os.environ.setdefault("GIT_SSL_CAINFO", job.ca_file)
-    change_context = fetch_change(job.repository, job.target_sha, job.merge_base_sha, job.head_sha)
     generator = LazyGenerator(arguments.device, arguments.model)
-    result = review_change(change_context, generator, JudgeSelector(generator), fail_on)
-    report, is_failing = result.report, partial(result.settings.is_failing, extra_rules=fail_on)
-    _write_report(arguments.output, replace(report, findings=select_annotated(report.findings, is_failing)))
-    print(*text.format_report(report), sep="\n", flush=True)
-    for note in report.notes:
-        log_message(note)
-    log_message(sanitize_log_line(_post_result(job, result)))
+    with fetch_change(job.repository, job.target_sha, job.merge_base_sha, job.head_sha) as change:
+        result = review_change(change, generator, JudgeSelector(generator), fail_on)
+        report, is_failing = result.report, partial(result.settings.is_failing, extra_rules=fail_on)
+        _write_report(arguments.output, replace(report, findings=select_annotated(report.findings, is_failing)))
+        print(*text.format_report(report), sep="\n", flush=True)
+        for note in report.notes:
+            log_message(sanitize_log_line(note))
+        log_message(sanitize_log_line(_post_result(job, change, result)))
     if evaluate_gate(report, result.settings, fail_on):
         return 1
     if result.settings_error:

@@ -85,9 +85,8 @@ def _review_pull_request(arguments: Namespace, options: WorkspaceOptions) -> boo
     if arguments.post and not token:
         raise InputError("--post needs a token in GITHUB_TOKEN")
     forge = create_forge(token, match[1], int(match[2]))
-    with translate_api_errors(arguments.pr):
-        change_context = fetch_pull_request(forge, forge.get_pull_request())
-        result = review_change(change_context, options.generator, options.judges, options.fail_on)
+    with translate_api_errors(arguments.pr), fetch_pull_request(forge, forge.get_pull_request()) as change:
+        result = review_change(change, options.generator, options.judges, options.fail_on)
         reporting.print_report(result.report, arguments.format)
         is_failing = reporting.evaluate_gate(result.report, result.settings, options.fail_on)
         try:

@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from bot import cache
+from bot import cache, gate
 from bot.forges.github.forge import GitHubForge
 from bot.forges.retry import retry_unconfirmed_write
-from bot.reporters.text import format_diff, format_totals
+from bot.reporters.text import format_diff, format_totals, format_usage
 from bot.review import markdown
 from bot.review.grouping import group_findings, select_annotated
 from bot.review.pull_request import ReviewResult
-from bot.review.summary_markdown import render_preexisting
+from bot.review.summary_markdown import render_coverage, render_preexisting
 from engine.rules.registry import RULES_BY_NAME
 from engine.types.finding import Finding
 from engine.types.source import replace_invalid_utf8
@@ -35,6 +35,8 @@ class CheckRunResult:
     title: str
     summary: str
     annotations: Sequence[dict[str, object]] = ()
+    # Not part of the run's identity, because a retried job finds the model's replies cached.
+    usage_lines: Sequence[str] = ()
 
 
 def _build_annotation(finding: Finding, is_failing: bool) -> dict[str, object]:
@@ -54,7 +56,8 @@ def _build_annotation(finding: Finding, is_failing: bool) -> dict[str, object]:
 def build_review_result(result: ReviewResult, notes: Sequence[str] = ()) -> CheckRunResult:
     report, is_failing = result.report, result.settings.is_failing
     findings = sorted(select_annotated(report.findings, is_failing), key=lambda finding: not is_failing(finding))
-    if result.settings_error or any(map(is_failing, findings)):
+    unverified_rules = gate.list_unverified_rules(report, result.settings)
+    if result.settings_error or gate.is_failing(report, result.settings):
         conclusion = "failure"
     else:
         conclusion = "neutral" if findings else "success"
@@ -62,16 +65,17 @@ def build_review_result(result: ReviewResult, notes: Sequence[str] = ()) -> Chec
     paragraphs = [
         format_totals(report),
         *notes,
-        *report.notes,
+        gate.describe_unverified_rules(unverified_rules) if unverified_rules else "",
         limit_notice if len(findings) > _MAX_ANNOTATIONS else "",
         *render_preexisting(group_findings(report.findings).preexisting, result.revisions, _MAX_PREEXISTING_LENGTH),
-        markdown.render_skipped_files(report.skipped, _MAX_SKIPPED_BYTES),
+        *render_coverage(report, result.revisions, _MAX_SKIPPED_BYTES),
     ]
     return CheckRunResult(
         conclusion=conclusion,
         title=format_totals(report).removesuffix(".") + (f"; {len(report.skipped)} skipped" if report.skipped else ""),
         summary="\n\n".join(filter(None, paragraphs)),
         annotations=[_build_annotation(finding, is_failing(finding)) for finding in findings[:_MAX_ANNOTATIONS]],
+        usage_lines=list(format_usage(report.usage)),
     )
 
 
@@ -104,7 +108,8 @@ def find_pull_number(forge: GitHubForge, head: str) -> int | None:
 def _sync_check_run(forge: GitHubForge, head: str, result: CheckRunResult, external_id: str) -> None:
     def build_content(start: int) -> dict[str, object]:
         batch = result.annotations[start : start + _ANNOTATION_BATCH_SIZE]
-        output = {"title": result.title, "summary": result.summary, "annotations": batch}
+        summary = "\n\n".join([result.summary, *result.usage_lines])
+        output = {"title": result.title, "summary": summary, "annotations": batch}
         return {"conclusion": result.conclusion, "output": output}
 
     run = next((run for run in _list_own_runs(forge, head) if run["external_id"] == external_id), None)
@@ -120,5 +125,6 @@ def _sync_check_run(forge: GitHubForge, head: str, result: CheckRunResult, exter
 
 def publish_check_run(forge: GitHubForge, head: str, result: CheckRunResult, rerun_id: str = "") -> None:
     """Create a check run on `head`, unless one exists with the same `result` and `rerun_id`."""
-    digest = cache.compute_digest(json.dumps([asdict(result), rerun_id]).encode())
+    identity = {name: value for name, value in asdict(result).items() if name != "usage_lines"}
+    digest = cache.compute_digest(json.dumps([identity, rerun_id]).encode())
     retry_unconfirmed_write(lambda: _sync_check_run(forge, head, result, f"docverb:1:{forge.number}:{digest}"))

@@ -1,6 +1,6 @@
 """GitHub's implementation of `CommandForge`: the REST endpoints of one pull request."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from functools import cached_property
 from urllib.parse import quote
 
@@ -56,9 +56,9 @@ class GitHubForge:
             raise
         return str(comparison["merge_base_commit"]["sha"])
 
-    def get_diff_hunks(self) -> dict[str, list[Hunk]]:
+    def get_diff_hunks(self, paths: Set[str]) -> dict[str, list[Hunk]]:
         files = self.client.list_resources(f"pulls/{self.number}/files")
-        return {file["filename"]: parse_hunks(file.get("patch") or "") for file in files}
+        return {file["filename"]: parse_hunks(file.get("patch") or "") for file in files if file["filename"] in paths}
 
     def list_inline_comments(self) -> Iterator[Comment]:
         return map(decode_comment, self.client.list_resources(f"pulls/{self.number}/comments"))

@@ -80,8 +80,8 @@ class GitLabClient:
                 raise
             return None
 
-    def list_resources(self, path: str) -> list[Any]:
-        return list(self._read(partial(self._gitlab.http_list, path, get_all=True, per_page=100)))
+    def list_resources(self, path: str, page_size: int = 100) -> list[Any]:
+        return list(self._read(partial(self._gitlab.http_list, path, get_all=True, per_page=page_size)))
 
     def write_resource(self, method: str, path: str, content: dict[str, Any], identity: object = "") -> None:
         """Send a write, inside `retry_unconfirmed_write`. `identity` distinguishes the writes to one `path`."""

@@ -1,6 +1,6 @@
 """GitLab's implementation of `Forge`: the REST endpoints of one merge request."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Set
 from contextlib import suppress
 from datetime import datetime
 from functools import cached_property
@@ -12,6 +12,9 @@ from bot.forges.gitlab.identity import AccountDirectory
 from bot.forges.gitlab.job import MergeRequestJob
 from bot.forges.protocol import Comment, InlineComment, PullRequest
 from bot.review.hunks import Hunk, parse_hunks, unfold_hunks
+
+# Up to version 17.10, GitLab answers 500 for a larger page.
+_MAX_DIFFS_PER_PAGE = 30
 
 
 def _decode_notes(discussion: Any) -> Iterator[Comment]:
@@ -37,8 +40,10 @@ def _decode_notes(discussion: Any) -> Iterator[Comment]:
 
 
 class GitLabForge:
-    def __init__(self, job: MergeRequestJob, token: str) -> None:
+    def __init__(self, job: MergeRequestJob, token: str, read_patch: Callable[[str, str], str]) -> None:
+        """`read_patch` returns a file's diff from git, given its old and new path."""
         self._job = job
+        self._read_patch = read_patch
         self._client = GitLabClient(job.server_url, token, job.ca_file)
         self._accounts = AccountDirectory(self._client, job.project_id)
         self._path = f"/projects/{job.project_id}/merge_requests/{job.iid}"
@@ -55,12 +60,16 @@ class GitLabForge:
 
     @cached_property
     def _diffs_by_path(self) -> dict[str, Any]:
-        diffs = self._client.list_resources(f"{self._path}/diffs")
+        diffs = self._client.list_resources(f"{self._path}/diffs", page_size=_MAX_DIFFS_PER_PAGE)
         return {diff["new_path"]: diff for diff in diffs if not diff["deleted_file"]}
 
-    def get_diff_hunks(self) -> dict[str, list[Hunk]]:
-        # GitLab accepts a position on any line of a file that has changed lines.
-        return {path: unfold_hunks(parse_hunks(diff["diff"] or "")) for path, diff in self._diffs_by_path.items()}
+    def get_diff_hunks(self, paths: Set[str]) -> dict[str, list[Hunk]]:
+        # GitLab collapses a large diff to an empty one, and accepts a position on any line of a changed file.
+        return {
+            path: unfold_hunks(parse_hunks(diff["diff"] or self._read_patch(diff["old_path"], path)))
+            for path, diff in self._diffs_by_path.items()
+            if path in paths
+        }
 
     def _list_comments(self) -> list[Comment]:
         discussions = self._client.list_resources(f"{self._path}/discussions")

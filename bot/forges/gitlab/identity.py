@@ -6,8 +6,6 @@ from functools import cached_property
 from bot.forges.gitlab.client import GitLabClient
 
 _DEVELOPER_ACCESS_LEVEL = 30
-# GitLab moves a deleted account's notes to this user, and deletes the account of an expired access token.
-_GHOST_LOGIN = "ghost"
 
 
 class AccountDirectory:
@@ -27,6 +25,17 @@ class AccountDirectory:
         user = self._client.find_resource(f"/users/{user_id}")
         return user is None or bool(user.get("bot"))
 
+    def _is_ghost(self, user_id: int, login: str) -> bool:
+        """Return whether GitLab moves deleted accounts' notes to this user, as it does an expired token's.
+
+        Its name gets a suffix if a person has `ghost`. Unlike that person, it is an internal user.
+        """
+        if not re.fullmatch(r"ghost[\w.-]*", login, re.ASCII):
+            return False
+        path = f"/users?username={login}"
+        is_listed = any(user["id"] == user_id for user in self._client.get_resource(path))
+        return is_listed and not self._client.get_resource(f"{path}&exclude_internal=true")
+
     def _is_developer(self, user_id: int) -> bool:
         member = self._client.find_resource(f"/projects/{self._project_id}/members/all/{user_id}")
         return member is not None and member["access_level"] >= _DEVELOPER_ACCESS_LEVEL
@@ -39,7 +48,7 @@ class AccountDirectory:
         if user_id not in self._is_trusted_by_id:
             self._is_trusted_by_id[user_id] = (
                 user_id == self.current_user_id
-                or login == _GHOST_LOGIN
+                or self._is_ghost(user_id, login)
                 or self._is_token_bot(user_id, login)
                 or self._is_developer(user_id)
             )

@@ -12,6 +12,7 @@ from bot.forges.github import check_run
 from bot.forges.github.dialect import GitHubDialect
 from bot.forges.protocol import Comment
 from bot.review import markdown, markers
+from bot.review.grouping import group_findings
 from bot.review.hunks import parse_hunks
 from bot.review.posting_plan import create_posting_plan
 from bot.review.pull_request import ReviewResult
@@ -92,17 +93,55 @@ def test_mention_in_skipped_file_stays_open(state):
     assert state.post_findings([]) == 1
 
 
-def test_mentions_inside_hunks_get_at_most_three_suggestions(state):
+def test_one_rename_of_several_declarations_gets_one_comment_with_the_whole_patch(state):
+    parameter_cause = Cause("client.py", 7, "renames the parameter `emit` to `publish`")
     mentions = [build_mention("bus.py", line, kind="function", function=f"f{line}") for line in range(3, 9)]
+    mentions.append(build_mention(cause=parameter_cause))
     state.post_findings(mentions)
-    assert ["```suggestion" in comment.body for comment in state.inline] == [True, True, True, False]
-    assert "leaves 3 mentions" in state.inline[-1].body
+    (comment,) = state.inline
+    assert ("leaves 7 mentions" in comment.body, comment.body.count("+Call `publish`."), state.summary) == (
+        True,
+        7,
+        None,
+    )
     assert state.post_findings(mentions) == 0
+    state.post_findings(mentions[-1:])
+    assert [markers.is_marked_fixed(comment.body) for comment in state.inline] == [False]
+
+
+def test_edits_of_same_named_functions_are_separate_causes():
+    mentions = [build_mention(cause=Cause(path, 2, "edits `run`")) for path in ("a.py", "b.py")]
+    assert len(group_findings(mentions).cause_groups) == 2
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [{"fingerprint_key": "other"}, {"cause": Cause("bus.py", 2, "renames `emit` to `send`")}, {"cause": None}],
+    ids=["key", "cause", "no-cause"],
+)
+@pytest.mark.parametrize("path", ["bus.py", "guide.md"])
+@pytest.mark.parametrize("max_comments", [0, 10])
+def test_mistake_that_persists_under_another_key_is_not_marked_fixed(state, fields, path, max_comments):
+    state.post_findings([build_mention(path, 3)], max_comments=max_comments)
+    for _ in range(2):
+        write_count = state.post_findings([build_mention(path, 3, message="`emit` is gone.", **fields)])
+        assert not any("✅" in comment.body for comment in (*state.inline, state.summary) if comment)
+    assert (write_count, len(state.inline)) == (0, min(max_comments, 1))
+    state.post_findings([])
+    assert all("✅" in comment.body for comment in (*state.inline, state.summary) if comment)
+
+
+@pytest.mark.parametrize(("max_comments", "expected"), [(0, "docverb: 2 findings"), (1, "docverb: 1 more finding ")])
+def test_summary_says_more_only_after_an_inline_comment(state, max_comments, expected):
+    findings = [build_mention("bus.py", line, cause=None, fingerprint_key=str(line)) for line in (3, 4)]
+    state.post_findings(findings, max_comments=max_comments)
+    assert expected in state.summary.body
+    assert state.post_findings(findings, max_comments=max_comments) == 0
 
 
 @pytest.mark.parametrize(("mention_count", "has_suggestion"), [(1, True), (2, False)])
-def test_suggestions_do_not_displace_cause_comment(state, mention_count, has_suggestion):
-    state.post_findings([build_mention("bus.py", 3 + index) for index in range(mention_count)], max_comments=1)
+def test_only_a_single_mention_gets_a_suggestion(state, mention_count, has_suggestion):
+    state.post_findings([build_mention("bus.py", 3 + index) for index in range(mention_count)])
     assert (["```suggestion" in comment.body for comment in state.inline], state.summary) == ([has_suggestion], None)
 
 

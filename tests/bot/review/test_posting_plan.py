@@ -1,14 +1,19 @@
 """The posting plan: comments in the released format, old line numbers and the forge's Markdown dialect."""
 
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from bot.forges.github.dialect import GitHubDialect
 from bot.forges.protocol import Comment
 from bot.review import markdown, markers
+from bot.review.coverage import Coverage
 from bot.review.hunks import find_old_line, parse_hunks
 from bot.review.posting_plan import create_posting_plan
+from bot.review.quotes import count_occurrences
 from engine.types.finding import Fix, Report, SkippedFile
 
 REVISIONS = markdown.Revisions("https://forge.example/o/r", "a" * 40, "b" * 40, GitHubDialect())
@@ -59,6 +64,37 @@ def test_released_summary_entry_stays_open_if_its_file_is_skipped():
     plan = create_posting_plan(report, {}, [], build_comment(RELEASED_SUMMARY), REVISIONS, 10)
     assert RELEASED_ENTRY in plan.summary
     assert "✅" not in plan.summary
+
+
+def is_marked_fixed(rule, message, coverage):
+    comment = replace(build_comment(f"<!-- docverb:1 finding {rule}:0a1b2c3d -->\n\n{message}"), path="a.java")
+    return bool(create_posting_plan(Report(), {}, [comment], None, REVISIONS, 10, coverage).edits)
+
+
+@pytest.mark.parametrize("incomplete_rules", [set(), {"wrong-claim"}])
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [("/** Returns a sorted\n * copy. */ new", False), ("/** Returns a copy. */", True), ("old", True)],
+)
+def test_released_thread_of_a_deleted_check_stays_open_until_its_words_are_gone(incomplete_rules, text, expected):
+    coverage = Coverage(incomplete_rules=incomplete_rules, read_old_text=lambda _: "old", read_new_text=lambda _: text)
+    message = "The comment says `a sorted * copy`, but this change removes the call: `sort(items)`."
+    assert is_marked_fixed("wrong-claim", message, coverage) == expected
+
+
+@pytest.mark.parametrize(("unread_lines", "expected"), [((1, 1), True), ((2, 3), False)])
+def test_unread_part_keeps_only_its_own_threads_open(unread_lines, expected):
+    coverage = Coverage(
+        unread_parts=[SkippedFile("a.java", "about the past", unread_lines)],
+        read_new_text=lambda _: "Call `emit_all`.\n\nCall `emit`.",
+    )
+    assert is_marked_fixed("stale-name", "The comment names `emit`.", coverage) == expected
+
+
+@given(st.lists(st.sampled_from(["retries", "3", "times,", "`a.b`", "<=", "größe"]), min_size=1), st.data())
+def test_quote_is_found_however_its_comment_is_wrapped(words, data):
+    separators = st.sampled_from([" ", "\n", "\r\n\t * ", "\n/// ", "\n# "])
+    assert count_occurrences(" ".join(words), "".join(data.draw(separators) + word for word in words)) == 1
 
 
 def test_only_unchanged_lines_have_old_numbers():

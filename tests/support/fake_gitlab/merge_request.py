@@ -13,6 +13,9 @@ from tests.support.fake_github.messages import ApiError
 
 MAX_NOTE_LENGTH = 1_000_000
 MAX_SUGGESTION_OFFSET = 100
+# A larger patch, or a later file, is collapsed to an empty diff.
+MAX_PATCH_BYTES = 20 * 1024
+MAX_EXPANDED_FILES = 100
 SHA_NAMES = ("base", "start", "head")
 POSITION_KEYS = {"position_type", "old_path", "new_path", "old_line", "new_line", "base_sha", "start_sha", "head_sha"}
 
@@ -58,16 +61,20 @@ class MergeRequest:
 
     def list_diffs(self):
         version = self.versions[0]
+        files = self.git.changed_files(version["base_commit_sha"], version["head_commit_sha"])
+        expanded_paths = {
+            file.path for file in files[:MAX_EXPANDED_FILES] if 0 < len(file.patch or "") < MAX_PATCH_BYTES
+        }
         return [
             {
                 "old_path": file.old_path,
                 "new_path": file.path,
-                "diff": f"{file.patch}\n" if file.patch else "",
+                "diff": f"{file.patch}\n" if file.path in expanded_paths else "",
                 "new_file": file.status == "added",
                 "renamed_file": file.status == "renamed",
                 "deleted_file": file.status == "removed",
             }
-            for file in self.git.changed_files(version["base_commit_sha"], version["head_commit_sha"])
+            for file in files
         ]
 
     def _is_valid_position(self, position):

@@ -34,6 +34,7 @@ class FakeGitLab:
         self.users = []
         self.requests = []  # (method, path) of each API call
         self._users_by_token = {}
+        self._internal_ids = set()
         self._faults = []
         self._exceptions = []
         self._lock = threading.Lock()
@@ -71,6 +72,17 @@ class FakeGitLab:
         user = find_by_id(self.users, str(self._users_by_token.pop(token)["id"]))
         if user["bot"]:
             user["access_level"] = None
+
+    def delete_token_bot(self, token):
+        """Move the bot's notes to the ghost user, which takes the first free name, and is not a bot."""
+        bot = self._users_by_token.pop(token)
+        taken_names = {user["username"] for user in self.users}
+        ghost = self.add_user(next(name for name in ("ghost", "ghost1", "ghost2") if name not in taken_names))
+        self._internal_ids.add(ghost["id"])
+        for merge_request in self.merge_requests.values():
+            for note in (note for discussion in merge_request.discussions for note in discussion["notes"]):
+                if note["author"]["id"] == bot["id"]:
+                    note["author"] = {"id": ghost["id"], "username": ghost["username"]}
 
     def open_merge_request(self):
         iid = len(self.merge_requests) + 1
@@ -143,6 +155,11 @@ class FakeGitLab:
         match request.method, path.split("/")[1:]:
             case "GET", ["user"]:
                 return build_json_response(user)
+            case "GET", ["users"]:
+                query = dict(parse_qsl(request.query))
+                excluded_ids = self._internal_ids if query.get("exclude_internal") == "true" else ()
+                users = [user for user in self.users if user["username"] == query["username"]]
+                return self._paginate(request, [user for user in users if user["id"] not in excluded_ids])
             case "GET", ["users", user_id]:
                 return build_json_response(find_by_id(self.users, user_id))
             case "GET", ["projects", project_id, "members", "all", user_id] if project_id == str(PROJECT_ID):
@@ -164,6 +181,9 @@ class FakeGitLab:
             case ["versions"]:
                 return self._paginate(request, merge_request.versions)
             case ["diffs"]:
+                # As in versions up to 17.10.
+                if int(dict(parse_qsl(request.query)).get("per_page", 20)) > 30:
+                    raise ApiError(500, "500 Internal Server Error")
                 return self._paginate(request, merge_request.list_diffs())
             case ["discussions"]:
                 return self._paginate(request, merge_request.discussions)

@@ -134,6 +134,67 @@ def test_format_has_root_relative_paths_and_stable_distinct_fingerprints(repo, m
     assert {issue["fingerprint"] for issue in run_docverb("check", ".", "--format", "gitlab").json} == fingerprints
 
 
-def test_template_uploads_default_report():
-    job = yaml.safe_load((ROOT / "examples/gitlab/docverb.yml").read_text())["docverb"]
-    assert (job["script"][-1], job["artifacts"]["reports"]["codequality"]) == ("docverb gitlab", str(REPORT_PATH))
+@pytest.mark.parametrize("is_name_taken", [False, True])
+def test_notes_of_the_ghost_user_are_own_and_those_of_a_person_named_ghost_are_not(driver, is_name_taken):
+    server = driver.server
+    person = server.add_user("ghost" if is_name_taken else "ghostwriter")
+    former_token = server.create_token()
+    driver.run_job(GITLAB_TOKEN=former_token)
+    server.delete_token_bot(former_token)
+    driver.change.add_discussion(markers.format_summary_marker([]), person)
+    server.requests.clear()
+    driver.run_job()
+    assert server.writes == []
+
+
+@pytest.mark.parametrize("old_path", ["a.py", "old.py", None])
+def test_collapsed_diff_gets_a_thread(gitlab_driver, old_path):
+    unchanged = "".join(f"OLD_{index} = {index}\n" for index in range(6000))
+    added = "".join(f"NEW_{index} = {index}\n" for index in range(2000))
+    before = {old_path: unchanged + SOURCE} if old_path else {}
+    gitlab_driver.open_change(before, {**dict.fromkeys(before), "a.py": added + unchanged + STALE_SOURCE})
+    assert [diff["diff"] for diff in gitlab_driver.change.list_diffs()] == [""]
+    gitlab_driver.run_job()
+    assert [(note.path, note.line) for note in gitlab_driver.list_inline_notes()] == [("a.py", 8004)]
+
+
+def test_diffs_beyond_the_first_page_get_a_thread(gitlab_driver):
+    others = {f"data/{index}.txt": f"{index}\n" for index in range(101)}
+    gitlab_driver.open_change({"z.py": SOURCE}, {**others, "z.py": STALE_SOURCE})
+    gitlab_driver.run_job()
+    assert [note.path for note in gitlab_driver.list_inline_notes()] == ["z.py"]
+
+
+EXAMPLE = yaml.safe_load((ROOT / "examples/gitlab/docverb.yml").read_text())
+MERGE_REQUEST_RULE = {"if": '$CI_PIPELINE_SOURCE == "merge_request_event"'}
+BRANCH_RULE = {"if": "$CI_COMMIT_BRANCH"}
+
+
+def list_pipeline_jobs(project_jobs, true_rule):
+    """Return the jobs of the pipeline in which only `true_rule` holds, as GitLab selects them."""
+
+    def is_selected(rules):
+        return any(rule in (true_rule, {"when": "always"}) for rule in rules)
+
+    jobs = {**EXAMPLE, **project_jobs}
+    workflow = jobs.pop("workflow", None)
+    # Only `workflow: rules` lifts the default of `only: [branches, tags]`.
+    default_rules = [{"when": "always"} if workflow else BRANCH_RULE]
+    selected = {name: job for name, job in jobs.items() if is_selected(job.get("rules", default_rules))}
+    has_own_stage = any(job.get("stage") not in (".pre", ".post") for job in selected.values())
+    return set(selected) if has_own_stage and (not workflow or is_selected(workflow["rules"])) else set()
+
+
+@pytest.mark.parametrize(
+    ("test_job", "expected_merge_request_jobs"), [({}, {"test", "docverb"}), ({"rules": [BRANCH_RULE]}, set())]
+)
+def test_example_creates_no_pipeline_without_the_tests_and_stops_no_job(test_job, expected_merge_request_jobs):
+    assert list_pipeline_jobs({"test": test_job}, MERGE_REQUEST_RULE) == expected_merge_request_jobs
+    assert list_pipeline_jobs({"test": test_job}, BRANCH_RULE) == {"test", "docverb-target-report"}
+
+
+@pytest.mark.parametrize("name", ["docverb", "docverb-target-report"])
+def test_example_job_uploads_the_report_and_needs_no_stage_or_default_of_the_project(name):
+    job = EXAMPLE[name]
+    assert job["artifacts"]["reports"]["codequality"] == str(REPORT_PATH)
+    assert (job["stage"], job["needs"], job["inherit"]) == (".post", [], {"default": ["tags"]})
