@@ -7,14 +7,14 @@ from itertools import chain
 from operator import attrgetter
 from typing import Literal
 
-from engine.comments.mentions import mask_non_statements
+from engine.comments.parsed_doc import parse_doc
 from engine.comments.prose import mask_comment_markers
 from engine.comments.sentences import parse_first_sentence
 from engine.comments.tags import parse_tags
 from engine.patterns import compile_lazily
 from engine.text.tokenization import split_words, stem_word
 from engine.types.parsed_file import ParsedFile
-from engine.types.symbol import Doc, Symbol
+from engine.types.symbol import Symbol
 
 # "summary" is the first sentence.
 StatementRole = Literal["summary", "param", "return"]
@@ -56,10 +56,11 @@ class Statement:
         return self.role, " ".join(self.text.lower().split()).rstrip(".")
 
 
-def _get_text(doc: Doc, start: int, end: int) -> str:
-    """Return the text of `doc`, with URLs and examples masked if the range from `start` to `end` may have one."""
-    text = mask_comment_markers(doc)
-    return mask_non_statements(doc) if _URL_OR_EXAMPLE.search(text, start, end) else text
+def _get_text(symbol: Symbol, start: int, end: int) -> str:
+    """Return the comment, with URLs and examples masked if the range from `start` to `end` may have one."""
+    assert symbol.doc
+    text = mask_comment_markers(symbol.doc)
+    return parse_doc(symbol).prose if _URL_OR_EXAMPLE.search(text, start, end) else text
 
 
 def _list_descriptions(symbol: Symbol) -> list[Statement]:
@@ -69,7 +70,7 @@ def _list_descriptions(symbol: Symbol) -> list[Statement]:
     for tag in parse_tags(symbol.doc)[:_MAX_STATEMENTS]:
         if tag.kind == "return" or (tag.kind == "param" and len(tag.names) == 1):
             span = tag.description_start, tag.description_end
-            if match := _SENTENCE.search(_get_text(symbol.doc, *span), *span):
+            if match := _SENTENCE.search(_get_text(symbol, *span), *span):
                 role: StatementRole = "param" if tag.names else "return"
                 parameter = tag.names[0][0] if tag.names else ""
                 statements.append(Statement(symbol, role, match.start(), match[0][:_MAX_LENGTH], parameter))
@@ -77,7 +78,7 @@ def _list_descriptions(symbol: Symbol) -> list[Statement]:
         # In "Day of the month" on `Day`, the name is part of the description.
         is_described = len(split_words(summary.leading_name)) == 1 and not summary.word
         start = summary.leading_name_start if is_described else summary.start
-        text = _get_text(symbol.doc, start, summary.end)
+        text = _get_text(symbol, start, summary.end)
         if type_prefix := _TYPE_PREFIX.match(text, start, summary.end):
             start = type_prefix.end()
         statements.append(Statement(symbol, "summary", start, text[start : summary.end]))

@@ -24,7 +24,8 @@ _MAX_DIRECTIVE_DEPTH = 5
 _MYST_DIRECTIVE = compile_lazily(r"[ ]*+\{(?P<name>[a-z][\w:-]++)\}(?P<argument>.*)")
 # R Markdown and Quarto write a language in braces, as MyST writes a directive.
 _BRACED_LANGUAGES = ("python", "bash", "sh", "js", "sql", "julia", "cpp", "java", "rust", "go")
-_COMMENT = compile_lazily(r"(?s)\s*+(?:<!--(?:(?!-->).)*+-->|\{/\*.*\*/\})\s*+")
+# In HTML, MDX and MyST, and as an unused link definition.
+_COMMENT = compile_lazily(r"[\s>]*+(?:(?s:<!--(?:(?!-->).)*+-->|\{/\*(?:(?!\*/).)*+\*/\})\s*+|(?:%|\[//\]:) .*+\s*+)++")
 
 
 def parse_markdown(lines: Sequence[str], *, is_mdx: bool, parses_inline: bool = False) -> list["Token"]:
@@ -78,7 +79,7 @@ def split_markdown(lines: Sequence[str], *, is_mdx: bool, depth: int = 0) -> Ite
                 yield Block(start, end, "paragraph", opening=table_header)
             case "front_matter" | "esm":
                 yield Block(start, end, "hidden")
-            case "html_block" | "jsx" if _COMMENT.fullmatch(token.content):
+            case "html_block" | "jsx" | "paragraph_open" if _COMMENT.fullmatch("\n".join(lines[start:end])):
                 yield Block(start, end, "hidden")
             case "paragraph_open" | "html_block" | "jsx" | "marker":
                 yield Block(start, end, "paragraph", is_editable=token.type not in ("jsx", "marker"))

@@ -60,6 +60,7 @@ def test_literal_block_in_a_list_item_ends_at_the_item_s_text():
         ("a.md", "---\ndescription: Changes\nid: load_rows\n---\nText.\n"),
         ("a.md", '+++\ntitle = "Rows"\n+++\n\nText.\n'),
         ("a.md", "---\n\nText.\n\n---\n"),
+        ("a.md", "% load_rows\n% more\n\n[//]: # (load_rows)\n\nText.\n"),
         ("a.md", "<!-- load_rows\n\nmore -->\n\nText.\n"),
         ("a.mdx", 'import {\n  Rows } from "a"\n\n{/* load_rows\n\nmore */}\n\n    Text.\n'),
         ("a.rst", "..\n   load_rows\n\n   more\n\nText.\n"),
