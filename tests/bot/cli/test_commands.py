@@ -38,8 +38,8 @@ def test_text_shows_location_excerpt_message_and_fix(changed_repo):
         "  7 |     /** Adds a listener to the bus. */",
         "    |         ^^^^",
     ]
-    assert "`listeners.remove(listener);`" in lines[3]
-    assert "`addListener`, line 3" in lines[3]
+    assert "the function is named `removeListener`" in lines[3]
+    assert "`addListener`, on line 3" in lines[3]
     assert lines[5] == "  +     /** Removes a listener from the bus. */"
 
 
@@ -216,7 +216,7 @@ def test_review_skips_submodules(changed_repo):
 @pytest.mark.parametrize("path", ["my dir/café.java", 'it\'s "q".java', "-x.java", "[a]*.java", "a\udcff.java"])
 def test_fix_handles_special_characters_in_paths(repo, path):
     repo.commit({"README": ""})
-    repo.write({path: JAVA.wrong.replace("Listener", "Zuhörer")})
+    repo.write({path: JAVA.wrong.replace("Listener", "Zuhörer").replace("listener", "zuhörer")})
     (repo.directory / path).chmod(0o755)
     assert [finding["path"] for finding in collect_findings("review", "--fix")] == [path]
     assert collect_findings("review") == []
