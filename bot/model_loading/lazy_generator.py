@@ -7,7 +7,7 @@ from typing import Protocol, Self, runtime_checkable
 
 from bot.model_loading.backends import has_cuda, load_generator
 from bot.model_loading.conversion import get_base_model_directory, get_converted_model_directory
-from bot.model_loading.server_config import has_model_server
+from bot.models.server_config import has_model_server
 from bot.progress import track_progress
 from bot.settings import DEVICES, Settings, validate_choice
 from engine.generation.protocol import Generation, Generator, ModelUnavailableError

@@ -14,8 +14,6 @@ from safetensors.numpy import load_file
 from engine.generation.base_model import compute_adapter_delta
 from engine.generation.llama_decoder import LlamaDecoder
 from engine.generation.protocol import MAX_NEW_TOKENS, TEMPERATURE, TOP_K, Generation, ModelUnavailableError
-from engine.large_model import torch_chat
-from engine.large_model.protocol import ChatReply, ChatRequest
 
 _BATCH_SIZES = {"cuda": 128, "cpu": 32}
 _BASE_MODEL_CUDA_BATCH_SIZE = 512
@@ -108,6 +106,3 @@ class TorchGenerator:
         return Generation.create(
             text, [(self._token_texts[index], score) for index, score in zip(token_ids[:length], scores, strict=False)]
         )
-
-    def complete_chat(self, request: ChatRequest) -> ChatReply:
-        return torch_chat.complete_chat(self.model, self.tokenizer, request)

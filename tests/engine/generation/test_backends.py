@@ -12,7 +12,6 @@ from engine.drafting.draft_filters import extract_main_clause
 from engine.generation.base_model import ADAPTER_FILE
 from engine.generation.protocol import ModelUnavailableError
 from engine.generation.torch_backend import TorchGenerator
-from engine.large_model.protocol import ChatRequest, NoChatTemplateError
 
 PROMPTS = [
     "java\nvoid addListener(Listener listener)\n// Adds a listener to the bus.\n"
@@ -75,16 +74,3 @@ def test_custom_model_generates_without_an_adapter():
 def test_empty_model_directory_is_unavailable(tmp_path):
     with pytest.raises(ModelUnavailableError, match="cannot load"):
         LazyGenerator("cpu", str(tmp_path)).generate(PROMPTS, 1)
-
-
-def test_chat_uses_the_template_and_reports_probabilities(torch_generator, monkeypatch):
-    request = ChatRequest("Complete the text.", "one, two, three, four,", max_tokens=2)
-    monkeypatch.setattr(torch_generator.tokenizer, "chat_template", "{{ messages[0].content }} five,")
-    reply = torch_generator.complete_chat(request)
-    probabilities = reply.first_token_probabilities
-    assert reply.text.startswith(max(probabilities, key=probabilities.get))
-    assert 0 < sum(probabilities.values()) <= 1.001
-    assert reply.is_truncated
-    monkeypatch.setattr(torch_generator.tokenizer, "chat_template", None)
-    with pytest.raises(NoChatTemplateError):
-        torch_generator.complete_chat(request)
