@@ -1,1 +1,3 @@
 """The `stale-example` rule."""
+
+NAME = "stale-example"

@@ -4,27 +4,26 @@ import re
 from collections.abc import Sequence
 from posixpath import dirname
 
-from engine.index.resolution import UNIVERSAL_MEMBERS, Hierarchy, Resolver
-from engine.index.similar_names import SimilarNameIndex, is_misspelling
+from engine.index.resolution import UNIVERSAL_MEMBERS, Hierarchy, Owner, Resolver, is_library_path
+from engine.index.similar_names import SimilarNameIndex
 from engine.index.symbol_table import MAX_DECLARING_FILES, RepositoryIndex
-from engine.index.word_scan import scan_code_words
 from engine.parsing.languages.calls.grammars import CallGrammar
 from engine.patterns import compile_lazily
-from engine.rules.stale_example.namespaces import is_library_path
 from engine.rules.stale_example.values import Overloads, TypeValue, Value, Wrapped
 from engine.types.parsed_file import ParsedFile
 from engine.types.symbol import Function, Symbol, Type
 
 _WRAPPER_TYPE = compile_lazily(r"(?:\w+::)*(?:Result|Option|Promise|Task|ValueTask)<(.*)>")
 _PLAIN_TYPE = compile_lazily(r"""\(?["'&*]?(?:mut )?([A-Z]\w*+)(?:<.*>|\[.+\])?["'*&]?(?:, \w+\)|,.*)?""")
+_RETURN_VALUE = compile_lazily(r"\breturn\b ?([^\n;]*)")
 _SELF_TYPES = ("Self", "this")
 
 
 def resolve_type(name: str, file: ParsedFile, index: RepositoryIndex) -> TypeValue | None:
     """Return the type that `name` means in `file`, unless it is external, an alias or ambiguous."""
     resolver = index.get_view(Resolver)
-    declarations = [each for each in resolver.find_types(name, file) if each.construct != "implementation"]
-    is_partial = all(re.search(r"\bpartial\b", each.signature) for each in declarations)
+    declarations = [symbol for symbol in resolver.find_types(name, file) if symbol.construct != "implementation"]
+    is_partial = all(re.search(r"\bpartial\b", declaration.signature) for declaration in declarations)
     if not declarations or (len(declarations) > 1 and not is_partial):
         return None
     if declarations[0].construct == "alias" or not is_library_path(declarations[0].path):
@@ -48,7 +47,9 @@ def _find_detached_methods(hierarchy: Hierarchy, name: str, index: RepositoryInd
     owner = hierarchy.types[0]
     paths = [path for path in index.find_code_paths(f"{name} {owner.name}") if dirname(path) == dirname(owner.path)]
     files = filter(None, map(index.load_file, paths[:MAX_DECLARING_FILES]))
-    return [each for file in files for each in file.functions_by_name.get(name, ()) if each.scope == (owner.name,)]
+    return [
+        method for file in files for method in file.functions_by_name.get(name, ()) if method.scope == (owner.name,)
+    ]
 
 
 def find_member(owner: TypeValue, name: str, grammar: CallGrammar, index: RepositoryIndex) -> Value:
@@ -87,6 +88,8 @@ def find_result(callee: Overloads, index: RepositoryIndex) -> Value:
         return None
     if function.traits.has_decorators and function.annotations not in ("", "@classmethod", "@staticmethod"):
         return None
+    if not function.result and set(_RETURN_VALUE.findall(function.own_body)) in ({"self"}, {"this"}):
+        return Wrapped(callee.receiver) if "async " in function.signature else callee.receiver
     wrapper = _WRAPPER_TYPE.fullmatch(function.result)
     plain_type = _PLAIN_TYPE.fullmatch(wrapper[1] if wrapper else function.result)
     file = index.load_file(function.path) if plain_type else None
@@ -106,17 +109,14 @@ def find_similar_member(owner: TypeValue, name: str) -> str | None:
 def lacks_member(owner: TypeValue, name: str, grammar: CallGrammar, index: RepositoryIndex) -> bool:
     """Return whether `owner` certainly has no member `name`, inherited, generated or added by another file."""
     hierarchy, traits = owner.hierarchy, grammar.language.traits
-    if name in hierarchy.members or name in UNIVERSAL_MEMBERS:
+    if index.get_view(Resolver).resolve_name(name, Owner("type", hierarchy=hierarchy)) != "absent":
         return False
-    if any(name in file.get_view(scan_code_words) for file in hierarchy.files):
+    if traits.has_decorators and hierarchy.types[0].annotations:
         return False
-    if not hierarchy.is_closed or (traits.has_decorators and hierarchy.types[0].annotations):
-        similar_name = None if index.occurs_in_code(name) else find_similar_member(owner, name)
-        return similar_name is not None and is_misspelling(name, similar_name)
     is_extensible = grammar.has_extension_methods or not hierarchy.types[0].traits.checks_argument_count
     if is_extensible or (traits.has_optional_types and not owner.is_exact):
         return not index.occurs_in_code(name)
     if traits.has_open_types or traits.has_optional_types:
-        paths = (path for each in hierarchy.types for path in index.find_code_paths(f"{name} {each.name}"))
+        paths = (path for symbol in hierarchy.types for path in index.find_code_paths(f"{name} {symbol.name}"))
         return not any(map(is_library_path, paths))
     return True

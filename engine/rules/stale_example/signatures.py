@@ -3,13 +3,23 @@
 import re
 from collections.abc import Sequence
 
-from engine.index.similar_names import SimilarNameIndex
+from engine.candidates import Kind, Wording
+from engine.index.similar_names import SimilarNameIndex, is_misspelling
 from engine.parsing.languages.calls.extraction import Arguments, Step
 from engine.parsing.languages.calls.grammars import CallGrammar
 from engine.patterns import compile_lazily
+from engine.rules import confidence
+from engine.rules.stale_example import NAME
 from engine.rules.stale_example.values import Mismatch
-from engine.types.finding import quote_code
 from engine.types.symbol import Function, Parameter
+
+KEYWORD = Kind(NAME, "keyword", "The example passes {words}, but {callee} has no such parameter.", confidence.HIGH)
+OMITTED_ARGUMENT = Kind(
+    NAME, "omitted-argument", "The example calls {words} without {omitted}, which it requires.", confidence.HIGH
+)
+ARGUMENT_COUNT = Kind(
+    NAME, "argument-count", "The example passes {passed} to {words}, but it takes {accepted}.", confidence.HIGH
+)
 
 _UNLIMITED = 10_000
 # Decorators that are known to keep the signature.
@@ -23,7 +33,9 @@ _VARIADIC_POSITIONALS = compile_lazily(r"[(,]\s*\*\w")
 
 def has_reliable_signature(function: Function) -> bool:
     """Return False if a decorator, a macro or the body may accept other arguments than `function` declares."""
-    if function.role == "property" or any(not each.name and each.variadic for each in function.parameters):
+    if function.role == "property" or any(
+        parameter.variadic and not parameter.name for parameter in function.parameters
+    ):
         return False
     if function.traits.has_decorators:
         is_method = bool(function.scope) and "staticmethod" not in function.annotations
@@ -40,10 +52,13 @@ def _list_required(function: Function, keywords: set[str]) -> list[Parameter]:
     optional_names = {*keywords, *re.findall(r"([\w$]++)\?", function.signature)}
     if function.traits.has_destructuring:
         # A type parameter can be `void`, which makes the argument optional.
-        optional_names.update(
-            each.name for each in function.parameters[-1:] if re.fullmatch("[A-Z]", each.type.lstrip(": "))
-        )
-    return [each for each in function.parameters if not (each.default or each.variadic or each.name in optional_names)]
+        last_parameters = function.parameters[-1:]
+        optional_names.update(parameter.name for parameter in last_parameters if re.fullmatch("[A-Z]", parameter.type))
+    return [
+        parameter
+        for parameter in function.parameters
+        if not (parameter.default or parameter.variadic or parameter.name in optional_names)
+    ]
 
 
 def _get_count_range(function: Function, arguments: Arguments, grammar: CallGrammar) -> tuple[int, int]:
@@ -71,39 +86,38 @@ def _describe_counts(functions: Sequence[Function], grammar: CallGrammar) -> str
     return " or ".join(describe_range(*counts) for counts in ranges)
 
 
-def _describe_count_mismatch(
-    name: str, arguments: Arguments, functions: Sequence[Function], grammar: CallGrammar
-) -> str:
-    count, keywords = arguments.positional_count, {keyword.text for keyword in arguments.keywords}
-    if len(functions) == 1 and count < _get_count_range(functions[0], arguments, grammar)[0]:
-        omitted = [each.name for each in _list_required(functions[0], keywords)[count:]]
-        if all(omitted):
-            return f"calls {quote_code(name)} without {', '.join(map(quote_code, omitted))}, which it requires"
-    passed = "1 argument" if count == 1 else f"{count} arguments"
-    return f"passes {passed} to {quote_code(name)}, but it takes {_describe_counts(functions, grammar)}"
-
-
-def find_argument_mismatch(
-    step: Step, functions: Sequence[Function], grammar: CallGrammar, *, may_pass_receiver: bool = False
-) -> Mismatch | None:
-    """Return why none of `functions` accepts the arguments of `step`, or None if one may."""
-    arguments = step.arguments
-    if arguments is None or not functions:
+def _find_keyword_mismatch(callee: str, arguments: Arguments, functions: Sequence[Function]) -> Mismatch | None:
+    if any(_VARIADIC_KEYWORDS.search(function.signature) for function in functions):
         return None
     names = {parameter.name for function in functions for parameter in function.parameters}
     # `parameters` omits a leading `cls`, even a keyword-only one.
-    unknown_keyword = next((each for each in arguments.keywords if each.text not in names and each.text != "cls"), None)
-    if unknown_keyword and not any(_VARIADIC_KEYWORDS.search(function.signature) for function in functions):
-        name = unknown_keyword.text
-        message = f"The example passes {quote_code(name)}, but {quote_code(step.name)} has no such parameter."
-        unused_names = names - {keyword.text for keyword in arguments.keywords}
-        similar_name = next(iter(SimilarNameIndex(unused_names).find_similar(name)), None)
-        mismatch = Mismatch(unknown_keyword.offset, name, message, similar_name)
-    else:
-        count = arguments.positional_count
-        ranges = (_get_count_range(function, arguments, grammar) for function in functions)
-        if not arguments.is_complete or any(low <= count <= high + may_pass_receiver for low, high in ranges):
-            return None
-        message = f"The example {_describe_count_mismatch(step.name, arguments, functions, grammar)}."
-        mismatch = Mismatch(step.offset, step.name, message)
-    return mismatch if all(map(has_reliable_signature, functions)) else None
+    keyword = next((keyword for keyword in arguments.keywords if keyword.text not in (*names, "cls")), None)
+    if keyword is None:
+        return None
+    unused_names = names - {other.text for other in arguments.keywords}
+    similar_name = next(iter(SimilarNameIndex(unused_names).find_similar(keyword.text)), None)
+    is_fixable = similar_name is not None and is_misspelling(keyword.text, similar_name)
+    return Mismatch(KEYWORD, keyword.offset, keyword.text, {"callee": callee}, similar_name, is_fixable)
+
+
+def find_argument_mismatch(
+    step: Step, functions: Sequence[Function], grammar: CallGrammar, *, may_pass_receiver: bool
+) -> Mismatch | None:
+    """Return why none of `functions` accepts the arguments of `step`, or None if one may."""
+    arguments = step.arguments
+    if arguments is None or not functions or not all(map(has_reliable_signature, functions)):
+        return None
+    if mismatch := _find_keyword_mismatch(step.name, arguments, functions):
+        return mismatch
+    count = arguments.positional_count
+    ranges = [_get_count_range(function, arguments, grammar) for function in functions]
+    if not arguments.is_complete or any(low <= count <= high + may_pass_receiver for low, high in ranges):
+        return None
+    if all(count < low for low, _ in ranges):
+        keywords = {keyword.text for keyword in arguments.keywords}
+        required = min((_list_required(function, keywords) for function in functions), key=len)
+        if all(omitted := tuple(parameter.name for parameter in required[count:])):
+            return Mismatch(OMITTED_ARGUMENT, step.offset, step.name, {"omitted": omitted})
+    passed = Wording("1 argument" if count == 1 else f"{count} arguments")
+    evidence = {"passed": passed, "accepted": Wording(_describe_counts(functions, grammar))}
+    return Mismatch(ARGUMENT_COUNT, step.offset, step.name, evidence)

@@ -1,19 +1,13 @@
 """What a name in an example stands for, and what is wrong with it. An unknown value is None."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
+from engine.candidates import Evidence, Kind
 from engine.index.resolution import Hierarchy
+from engine.index.resolution.exports import Namespace
+from engine.types.finding import Cause
 from engine.types.symbol import Function
-
-
-@dataclass(frozen=True)
-class Namespace:
-    """A module or package of this repository."""
-
-    name: str
-    # Without a suffix, and empty for the repository's root.
-    path: str
 
 
 @dataclass(frozen=True)
@@ -32,8 +26,10 @@ class TypeValue:
 class Overloads:
     functions: Sequence[Function]
     receiver: TypeValue | None = None
-    # False if an external supertype may add an overload.
+    # False if an external supertype may add an overload, or a subtype may override the method.
     is_complete: bool = True
+    # False if only the name suggests that the call means these functions.
+    is_resolved: bool = True
 
 
 @dataclass(frozen=True)
@@ -48,8 +44,13 @@ Value = Namespace | TypeValue | Overloads | Wrapped | None
 
 @dataclass(frozen=True)
 class Mismatch:
+    kind: Kind
     offset: int
     name: str
-    message: str
+    evidence: Mapping[str, Evidence] = field(default_factory=dict)
     # The declared name that `name` most likely means.
     similar_name: str | None = None
+    # Whether replacing `name` with `similar_name` is certain to be the correction.
+    is_fixable: bool = False
+    # The change of a signature that accepted the call.
+    cause: Cause | None = None

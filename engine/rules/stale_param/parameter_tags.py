@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
+from typing import TypedDict
 
 from engine.candidates import Candidate, Kind, Wording
 from engine.comments.tags import Tag, get_tag_description, parse_tags
@@ -44,8 +45,12 @@ ADDED = Kind(
 )
 
 
-def describe_signature(function: Function) -> dict[str, str]:
-    """Return the `function` and `parameters` fields of a message."""
+class SignatureEvidence(TypedDict):
+    function: str
+    parameters: str
+
+
+def describe_signature(function: Function) -> SignatureEvidence:
     no_names = Wording("no named parameters" if function.parameters else "no parameters")
     return {
         "function": function.name,

@@ -70,7 +70,9 @@ PAGE_CASES = [
     ("python", "net.open_pool(1)", "open_pool"),
     ("python", "from net.pool import Pool, Socket", "Socket"),
     ("python", "net.Pool(1, retries=2)", "retries"),
-    ("python", "net.Pool(timeout=2)", "Pool"),
+    ("python", "net.Pool(timeout=2)", None),
+    ("python", "with net.Pool(1) as pool:\n    pool.drain()", None),
+    ("python", "net.Pool(1, retries=2)  # before version 2.0", None),
     ("python", "pool = net.Pool(1)\npool.acquire(1, 2)", "acquire"),
     ("python", "net.connect('h').drain()", "drain"),
     ("python", "net.Pool(1).close()", None),
@@ -97,12 +99,14 @@ PAGE_CASES = [
     ("java", "import com.other.io.Pool;\nPool.drain();", None),
     ("java", "class Pool {}\nPool.drain();", None),
     ("java", "new Pool(1, ...);", None),
+    ("java", "Pool.(client, path).thenAccept(done);", None),
+    ("java", "Pool first = Pool.create()...\nSocket<A, B> second = open(1);\nsecond.drain();", None),
+    ("java", "Pool.create().acquire();", "acquire"),
     ("cs", "pool.Acquire(1, retries: 2);", "retries"),
     ("cs", "pool.Release();", "Release"),
     ("cs", "var other = new Pool { Capacity = 1 };", "Capacity"),
     ("cs", "pool.Acquire(1); pool.Drain();", None),
     ("js", "new Pool().drain();", "drain"),
-    ("js", "new Pool({ capacity: 1 });", "capacity"),
     ("js", "new Pool({ size: 1 }).acquire();", None),
     ("ts", "pool.acquire(1, 2, 3);", "acquire"),
     ("ts", "import { Socket } from 'net-kit';", "Socket"),
@@ -120,8 +124,6 @@ PAGE_CASES = [
     ("cpp", "Pool *other = make(); other->acquire(1, 2, 3);", "acquire"),
     ("cpp", "pool.acquire(1);", None),
     ("c", "int status = net_pool_acquire(1, 2);", "net_pool_acquire"),
-    ("c", "int status = net_pool_aquire(1);", "net_pool_aquire"),
-    ("c", "driver->net_pool_acqiure(1);", "net_pool_acqiure"),
     ("c", "net_pool_log(format, 1, 2); pthread_mutex_lock(&lock);", None),
 ]
 COMMENTS = {
@@ -167,11 +169,33 @@ def test_literal_block_has_the_primary_language():
     assert list_reported_words(REPOSITORIES["python"][0] | {"a.rst": "Run::\n\n    net.dial(1)"}) == ["dial"]
 
 
-@pytest.mark.parametrize(("body", "expected"), [("return min(x)", ["find_max"]), ("return -find_max(-x)", [])])
-def test_example_copied_from_sibling(body, expected):
-    docstring = '    """Search.\n\n    >>> find_max([1])\n    """\n'
-    code = f"def find_max(x):\n{docstring}    return max(x)\ndef find_min(x):\n{docstring}    {body}"
-    assert list_reported_words({"a.py": code}) == expected
+def test_example_that_calls_a_former_name_of_its_function():
+    code = 'def wait_for_workers():\n    """Wait.\n\n    >>> wait_for_worker()\n    """\n    join()'
+    assert list_reported_words({"a.py": code}) == ["wait_for_worker"]
+
+
+@pytest.mark.parametrize(
+    ("declarations", "call", "expected"),
+    [
+        (
+            "/** Pads. */\nexport function pad(filler: string) { return (text: string) => text + filler }",
+            "pad('.')",
+            [],
+        ),
+        ("/** Pads. */\nexport const pad = (filler: string) => (text: string) => text + filler", "pad('.')", []),
+        ("export const pad = (filler: string) => (text: string) => text + filler", "pad('.', 'a')", ["pad"]),
+        ("export function pad(): A;\nexport function pad(a, b): A;\nexport function pad(a?) {}", "pad(1, 2)", []),
+    ],
+)
+def test_call_of_a_factory_or_an_overload(declarations, call, expected):
+    caller = f"/**\n * ```ts\n * import {{ pad }} from 'net-kit/text';\n * {call};\n * ```\n */\nexport class A {{}}"
+    assert list_reported_words(NPM_MANIFEST | {"pad.ts": declarations, "a.ts": caller}) == expected
+
+
+def test_name_that_a_package_may_reexport_is_not_reported():
+    files = NPM_MANIFEST | {"README.md": "```js\nimport { dial } from 'net-kit';\n```"}
+    assert list_reported_words(files | {"index.js": "export * from './sockets';"}) == ["dial"]
+    assert list_reported_words(files | {"index.js": "export * from 'sockets';"}) == []
 
 
 def test_oversized_example_is_not_parsed():

@@ -13,6 +13,8 @@ from engine.types.symbol import Import
 
 # The name of the step for `await` and for Rust's `?`.
 UNWRAP = "?"
+ENTER = "__enter__"
+# A longer chain is split, and the receiver of its second part is unknown.
 _MAX_CHAIN_LENGTH = 40
 _IDENTIFIERS = frozenset(
     [
@@ -36,7 +38,7 @@ _DECLARING_FIELDS = {
     **dict.fromkeys(("for_expression", "let_condition", "match_arm"), "pattern"),
     **dict.fromkeys(("function_declarator", "for_range_loop"), "declarator"),
     **dict.fromkeys(("arrow_function", "catch_clause"), "parameter"),
-    **dict.fromkeys(("enhanced_for_statement", "resource", "declaration_expression", "type_spec"), "name"),
+    **dict.fromkeys(("enhanced_for_statement", "declaration_expression", "type_spec"), "name"),
     "foreach_statement": "left",
     "lambda_expression": "parameters",
     "as_pattern": "alias",
@@ -57,8 +59,6 @@ class Arguments(NamedTuple):
     keywords: tuple[Name, ...] = ()
     # False if arguments are unpacked, elided or not parsed.
     is_complete: bool = True
-    # The keys of the object literals among the arguments, each with its argument's index.
-    option_keys: tuple[tuple[int, Name], ...] = ()
 
 
 class Step(NamedTuple):
@@ -115,7 +115,9 @@ class _Extractor:
                 continue
             if node_type in grammar.import_types and self._add_imports(node):
                 continue
-            if node_type in grammar.bindings:
+            if node_type == "as_pattern" and node.parent and node.parent.type == "with_item":
+                self._add_context_manager(node)
+            elif node_type in grammar.bindings:
                 self._add_binding(node)
             elif node_type in grammar.calls or node_type in grammar.members or node_type in grammar.constructions:
                 self._snippet.statements.append(Statement(node.end_byte, self._read_chain(node)))
@@ -167,20 +169,29 @@ class _Extractor:
             return
         if value is None and node.child_count > 2 and node.children[-2].type == "=":
             value = node.children[-1]
+        declaration = node.parent if node.type.endswith("declarator") and node.parent else node
+        if _has_error_child(node) or any(child.is_error for child in declaration.children):
+            self._shadow_names(target)
+            return
         chain = self._read_chain(value) if value else ()
         variable = _strip_wrappers(target)
         if variable.type in self._grammar.members:
             self._snippet.defined_names.update(step.name for step in self._read_chain(variable)[-1:])
         elif variable.type not in _IDENTIFIERS and not variable.type.startswith("subscript"):
             self._shadow_names(target)
-        is_declarator = node.type.endswith("declarator") and node.parent is not None
-        type_node = node.child_by_field_name("type") or (
-            node.parent.child_by_field_name("type") if is_declarator and node.parent else None
-        )
+        type_node = node.child_by_field_name("type") or declaration.child_by_field_name("type")
         is_inferred = type_node is None or self._get_text(type_node) in ("var", "auto")
         declared_type = () if is_inferred else self._read_chain(type_node) or (Step("", 0),)
         name = self._get_text(variable) if variable.type in _IDENTIFIERS else ""
         self._snippet.statements.append(Statement(node.end_byte, chain, name, declared_type))
+
+    def _add_context_manager(self, node: Node) -> None:
+        """Bind the target of Python's `with value as target` to the result of `__enter__`."""
+        chain, alias = self._read_chain(node.named_child(0)), node.child_by_field_name("alias")
+        if alias:
+            self._shadow_names(alias)
+        entered = (*chain, Step(ENTER, node.end_byte, Arguments(0))) if chain else ()
+        self._snippet.statements.append(Statement(node.end_byte, entered, self._get_text(alias) if alias else ""))
 
     def _read_chain(self, node: Node | None, depth: int = 0) -> Chain:
         """Return the steps of `node`, and queue its other subexpressions. An unknown receiver is a nameless step."""
@@ -191,6 +202,10 @@ class _Extractor:
         if node_type in _IDENTIFIERS:
             return (Step(self._get_text(node), node.start_byte),)
         if depth > _MAX_CHAIN_LENGTH:
+            self._pending.append(node)
+            return ()
+        if _has_error_child(node):
+            self._pending += node.named_children
             return ()
         if node_type in _UNWRAPPERS and node.named_child_count:
             return (*(self._read_chain(node.named_child(0), depth + 1) or (Step("", 0),)), Step(UNWRAP, 0))
@@ -229,7 +244,7 @@ class _Extractor:
         if argument_list.type not in ("arguments", "argument_list"):
             self._pending.append(argument_list)
             return Arguments(1, is_complete=argument_list.type == "generator_expression")
-        count, keywords, option_keys = 0, [], []
+        count, keywords = 0, []
         is_complete = not argument_list.has_error and not _ELISION.search(self._get_text(argument_list)[:300])
         for argument in argument_list.named_children:
             argument_type = argument.type
@@ -241,12 +256,15 @@ class _Extractor:
             elif argument_type.endswith(("splat", "spread_element", "ellipsis", "variadic_argument")):
                 is_complete = False
             else:
-                if argument_type == "object":
-                    option_keys += [(count, key) for key in self._read_keys(argument)]
                 if self._grammar.spreads_results and argument_type in self._grammar.calls:
                     is_complete = is_complete and argument_list.named_child_count > 1
                 count += 1
-        return Arguments(count, tuple(keywords), is_complete, tuple(option_keys))
+        return Arguments(count, tuple(keywords), is_complete)
+
+
+def _has_error_child(node: Node) -> bool:
+    """Return whether the parser skipped or invented a token between the parts of `node`, which may be unrelated."""
+    return node.has_error and any(child.is_error or child.is_missing for child in node.children)
 
 
 def _strip_wrappers(node: Node) -> Node:

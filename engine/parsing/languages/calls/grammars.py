@@ -41,7 +41,7 @@ class CallGrammar:
     # Modules and types of the standard library, which an example uses without an import.
     standard_names: frozenset[str] = frozenset()
     # Methods that every value may have.
-    standard_members: re.Pattern[str] = re.compile(r"__\w+")
+    standard_members: re.Pattern[str] = re.compile(r"__(?!enter__)\w+")
 
 
 PYTHON = CallGrammar(
@@ -78,7 +78,7 @@ _JAVA = CallGrammar(
     members={"field_access": ("object", "field"), "method_invocation": ("object", "name")},
     calls={"method_invocation": ""},
     constructions={"object_creation_expression": "type"},
-    bindings={"variable_declarator": ("name", "value"), "formal_parameter": ("name", "value")},
+    bindings=dict.fromkeys(("variable_declarator", "formal_parameter", "resource"), ("name", "value")),
     import_types=frozenset(["import_declaration"]),
     standard_names=frozenset(
         [
@@ -184,7 +184,7 @@ _CPP = CallGrammar(
 _C = replace(_CPP, language=LANGUAGES_BY_NAME["c"])
 
 # The standard names of every language. A repository may declare its own type with one of them.
-STANDARD_NAMES = frozenset().union(*(each.standard_names for each in (_JAVASCRIPT, _JAVA, _CSHARP, _RUST)))
+STANDARD_NAMES = frozenset().union(*(grammar.standard_names for grammar in (_JAVASCRIPT, _JAVA, _CSHARP, _RUST)))
 
 # By language name, and by the other labels that a code block may have.
 GRAMMARS_BY_LABEL = {
