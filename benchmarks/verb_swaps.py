@@ -1,4 +1,7 @@
-"""`wrong-verb` on a repository's functions: its findings as written, and its recall after each verb is inverted."""
+"""`wrong-verb` on a repository's functions: its findings as written, and its recall after a verb is inverted.
+
+Each is measured with the action-word classifier, and with each ablation of `benchmarks.wrong_verbs`.
+"""
 
 import random
 from collections import Counter
@@ -7,7 +10,7 @@ from contextlib import closing, suppress
 from dataclasses import replace
 
 from benchmarks.common import create_parser, format_share, open_commit
-from benchmarks.wrong_verbs import ablate_classifier, add_ablation_option
+from benchmarks.wrong_verbs import ABLATIONS, ablate_classifier
 from bot.git.snapshot import Commit
 from engine.classifiers.model_store import ModelStore
 from engine.index.memory_repository import MemoryRepository
@@ -52,23 +55,28 @@ def invert_verb(context: RuleContext, rng: random.Random) -> RuleContext | None:
 def main() -> None:
     parser = create_parser(__doc__)
     parser.add_argument("repositories", nargs="+", metavar="OWNER/NAME")
-    add_ablation_option(parser)
     arguments = parser.parse_args()
-    counts: Counter[str] = Counter()
-    with ablate_classifier(arguments.ablation):
-        for repository in arguments.repositories:
-            rng = random.Random(0)
-            with closing(open_commit(arguments.copies, repository, "HEAD")) as commit:
-                for context in iterate_contexts(commit):
-                    counts["functions"] += 1
-                    for candidate in check_verb(context):
-                        counts["flagged"] += 1
-                        location = f"{repository}:{context.symbol.path}:{context.symbol.line}"
-                        print(candidate.kind.name, location, format_message(candidate), sep="\t", flush=True)
-                    if rng.random() < _SAMPLE_RATE and (inverted := invert_verb(context, rng)):
-                        counts.update(inverted=1, found=any(check_verb(inverted)))
-    print(f"Flagged as written: {format_share(counts['flagged'], counts['functions'])}")
-    print(f"Found after inversion: {format_share(counts['found'], counts['inverted'])}")
+    counts: Counter[tuple[str | None, str]] = Counter()
+    for repository in arguments.repositories:
+        with closing(open_commit(arguments.copies, repository, "HEAD")) as commit:
+            contexts = list(iterate_contexts(commit))
+        rng = random.Random(0)
+        inverted = list(
+            filter(None, (invert_verb(context, rng) for context in contexts if rng.random() < _SAMPLE_RATE))
+        )
+        for ablation in (None, *ABLATIONS):
+            with ablate_classifier(ablation):
+                candidates = [candidate for context in contexts for candidate in check_verb(context)]
+                counts[ablation, "found"] += sum(any(check_verb(context)) for context in inverted)
+            counts[ablation, "flagged"] += len(candidates)
+            for candidate in candidates:
+                location = f"{repository}:{candidate.symbol.path}:{candidate.symbol.line}"
+                print(ablation or "classifier", location, format_message(candidate), sep="\t", flush=True)
+        counts.update({(None, "functions"): len(contexts), (None, "inverted"): len(inverted)})
+    for ablation in (None, *ABLATIONS):
+        flagged = format_share(counts[ablation, "flagged"], counts[None, "functions"])
+        found = format_share(counts[ablation, "found"], counts[None, "inverted"])
+        print(f"{ablation or 'classifier'}: flagged as written {flagged}, found after inversion {found}")
 
 
 if __name__ == "__main__":

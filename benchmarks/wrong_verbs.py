@@ -1,7 +1,7 @@
 """Wrong verbs that maintainers later fixed: found before the fix, and left alone after it."""
 
 import json
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 from collections import Counter
 from contextlib import AbstractContextManager, nullcontext
 from unittest.mock import patch
@@ -17,13 +17,7 @@ from engine.text.verb_lexicon import are_antonyms, extract_action_verbs
 from engine.types.source import Source
 from engine.types.symbol import Function
 
-
-def add_ablation_option(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--ablation",
-        choices=("reject", "accept"),
-        help="instead of asking the action-word classifier, reject or accept every mismatch that needs it",
-    )
+ABLATIONS = ("reject", "accept")
 
 
 def ablate_classifier(ablation: str | None) -> AbstractContextManager[object]:
@@ -78,7 +72,11 @@ def count_outcomes(arguments: Namespace) -> Counter[tuple[str, str]]:
 
 def main() -> None:
     parser = create_parser(__doc__, data=True)
-    add_ablation_option(parser)
+    parser.add_argument(
+        "--ablation",
+        choices=ABLATIONS,
+        help="instead of asking the action-word classifier, reject or accept every mismatch that needs it",
+    )
     arguments = parser.parse_args()
     with ablate_classifier(arguments.ablation):
         counts = count_outcomes(arguments)

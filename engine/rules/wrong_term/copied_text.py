@@ -10,6 +10,7 @@ from engine.comments.parsed_doc import parse_doc
 from engine.comments.replacements import require_agreement
 from engine.comments.sentences import parse_first_sentence
 from engine.comments.statements import Statement, StatementIndex
+from engine.comments.tags import parse_tags
 from engine.fixes import Edit
 from engine.patterns import compile_lazily
 from engine.rules import confidence
@@ -26,7 +27,15 @@ from engine.rules.wrong_term.name_words import (
     subtract_words,
 )
 from engine.text.antonyms import ABSOLUTE_OPPOSITES, are_opposite_terms, are_opposite_verbs, find_opposite_spelling
-from engine.text.tokenization import IDENTIFIER, STOP_WORDS, extract_content_stems, is_english, match_case, stem_word
+from engine.text.tokenization import (
+    IDENTIFIER,
+    STOP_WORDS,
+    extract_content_stems,
+    is_english,
+    match_case,
+    split_words,
+    stem_word,
+)
 from engine.types.parsed_file import ParsedFile
 from engine.types.symbol import Field, Function, Symbol, Type
 
@@ -111,6 +120,22 @@ def _count_unexplained_stems(file: ParsedFile) -> Counter[str]:
     return Counter(stem for stem, _ in pairs)
 
 
+def _are_opposites(
+    statement: Statement, original: Statement, match: re.Match[str], own_word: str, *, is_phrase: bool
+) -> bool:
+    """Return whether the word `match` of `statement` excludes `own_word`, which the name of its subject has."""
+    word = match[0].lower()
+    if word.isdigit():
+        # A number elsewhere may be a value, a size or one end of a range.
+        return is_phrase and own_word.isdigit() and not re.match(r"\w|[-:.]+\d", match.string[match.end() :])
+    # A member of a `Response` may well be about the request.
+    is_same_member = statement.symbol is not original.symbol and statement.symbol.name == original.symbol.name
+    if is_same_member and not is_phrase and word not in ABSOLUTE_OPPOSITES:
+        return False
+    # The argument of `decode` is "the encoded data", so only a summary can have the wrong verb.
+    return are_opposite_terms(word, own_word) or (statement.role == "summary" and are_opposite_verbs(word, own_word))
+
+
 def _compare_names(statement: Statement, original: Statement) -> _Copy | None:
     """Return a copy if `statement` has every word that distinguishes the original's name, and none of its own."""
     own_words = split_name(_get_subject_name(statement, original))
@@ -127,13 +152,7 @@ def _compare_names(statement: Statement, original: Statement) -> _Copy | None:
     before = statement.prose[: match.start()]
     if _QUALIFIER.search(before) or (len(before.split()) >= _MAX_WORD_INDEX and not is_phrase):
         return None
-    if word.isdigit():
-        # A number elsewhere may be a value, a size or one end of a range.
-        is_opposite = is_phrase and own_word.isdigit() and not re.match(r"\w|[-:.]+\d", match.string[match.end() :])
-    else:
-        # The argument of `decode` is "the encoded data", so only a summary can have the wrong verb.
-        is_verb = statement.role == "summary" and are_opposite_verbs(word, own_word)
-        is_opposite = is_substitution and (is_verb or are_opposite_terms(word, own_word))
+    is_opposite = is_substitution and _are_opposites(statement, original, match, own_word, is_phrase=is_phrase)
     return _Copy(statement, original, sibling_words, missing_words, match, is_opposite, is_phrase)
 
 
@@ -152,6 +171,9 @@ def _is_about_sibling(file: ParsedFile, copy: _Copy) -> bool:
         return True
     # Related functions take the same arguments, and related types have the same members and purpose.
     if statement.role == "param" or symbol.kind == "type" or symbol.name == copy.original.symbol.name:
+        return False
+    # Overrides such as `equals` and `hashCode` implement one contract together.
+    if isinstance(symbol, Function) and symbol.override:
         return False
     # An author who wrote the symbol's name in front has read the text. A participle is true of many functions.
     sentence = parse_first_sentence(symbol)
@@ -200,7 +222,7 @@ def _create_edit(copy: _Copy) -> Edit | None:
     """Return the edit that writes the symbol's own word in the form of the sibling's, if that form is known."""
     written, word, own_word = copy.match[0], copy.sibling_words[0], copy.missing_words[0]
     # Apart from the name's other words, a term such as "up" may have another meaning.
-    is_unambiguous = copy.is_opposite and (word in ABSOLUTE_OPPOSITES or are_opposite_verbs(word, own_word))
+    is_unambiguous = copy.is_opposite and word in ABSOLUTE_OPPOSITES
     if not (is_unambiguous or copy.is_phrase) or not is_whole_word(copy.match):
         return None
     replacement = find_opposite_spelling(written.lower(), own_word)
@@ -241,7 +263,11 @@ def _is_reportable(context: RuleContext, copy: _Copy, summary: Statement | None)
         return False
     if not is_english(statement.text) or parse_doc(context.symbol).find_sentence(offset).is_non_assertive:
         return False
-    if summary is None or statement is summary or copy.original.symbol is context.symbol:
+    if copy.original.symbol is context.symbol:
+        # A later sentence of the tag may distinguish the parameters.
+        tag = next(tag for tag in parse_tags(context.doc) if tag.description_start <= offset < tag.description_end)
+        return set(copy.missing_words).isdisjoint(split_words(context.text[offset : tag.description_end]))
+    if summary is None or statement is summary:
         return True
     # A word of the symbol's own summary is true of it, whichever sibling is named for that word.
     is_in_summary = all(find_occurrences(summary, word) for word in copy.sibling_words)

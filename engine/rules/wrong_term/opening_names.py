@@ -16,6 +16,7 @@ from engine.rules.wrong_term.named_declarations import (
 )
 from engine.text.tokenization import IDENTIFIER, split_words
 from engine.text.verbs import is_third_person
+from engine.types.parsed_file import ParsedFile
 from engine.types.symbol import Function, Symbol
 
 OPENING_NAME = create_name_kind("opening-name")
@@ -98,6 +99,19 @@ def _is_own_name(symbol: Symbol, name: str) -> bool:
     return is_group or is_suffix or name in IDENTIFIER.findall(" ".join([symbol.code, *symbol.scope]))
 
 
+def _index_undocumented_fields(file: ParsedFile) -> dict[int, Symbol]:
+    return {symbol.start_line: symbol for symbol in file.symbols if symbol.kind == "field" and not symbol.doc}
+
+
+def _may_document_group(context: RuleContext, name: str) -> bool:
+    """Return whether the comment may cover an undocumented field too: one named `name`, or a similar next one."""
+    symbol, words = context.symbol, set(split_name(name))
+    if any(other.kind == "field" and not other.doc for other in context.file.symbols_by_name.get(name, ())):
+        return True
+    next_field = context.file.get_view(_index_undocumented_fields).get(symbol.end_line + 1)
+    return next_field is not None and not words.isdisjoint(split_name(next_field.name))
+
+
 def _is_mistake(context: RuleContext, name: str) -> bool:
     symbol = context.symbol
     # `stale-name` reports a rename.
@@ -107,8 +121,7 @@ def _is_mistake(context: RuleContext, name: str) -> bool:
     is_result = isinstance(symbol, Function) and symbol.name in IDENTIFIER.findall(symbol.result)
     if symbol.name in IDENTIFIER.findall(context.text) and not is_result:
         return False
-    # One comment may cover a group: a mutex and the field that it guards, or a type and its only constant.
-    return all(other.doc or other.kind != "field" for other in context.file.symbols_by_name.get(name, ()))
+    return not _may_document_group(context, name)
 
 
 def _create_candidate(context: RuleContext, kind: Kind, match: re.Match[str]) -> Candidate:

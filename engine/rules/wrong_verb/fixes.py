@@ -18,6 +18,12 @@ _PARTICLE = compile_lazily(r"\w+ (?:if|whether|true|false|that|up|out|down|for|o
 _TAG_NAME = compile_lazily(r"[@\\<:]/?\w+|\w+:")
 
 
+def _find_prepositions(text: str, sentence: Sentence, pattern: str) -> list[tuple[int, int]]:
+    matches = re.compile(rf"\b(?:{pattern})(?=\s+([^\s.,]+))").finditer(text, sentence.word_start, sentence.end)
+    # In "to run", "to" is no preposition.
+    return [match.span() for match in matches if match[1] != get_lemma(match[1])]
+
+
 def _replace_preposition(text: str, sentence: Sentence, verb: str) -> list[Edit] | None:
     """Return the edit that exchanges "to" and "from" if `verb` needs it, or None if that edit is ambiguous."""
     old_groups, new_groups = get_verb_groups(sentence.verb), get_verb_groups(verb)
@@ -27,10 +33,9 @@ def _replace_preposition(text: str, sentence: Sentence, verb: str) -> list[Edit]
     elif old_groups & _GROUPS_WITH_FROM and new_groups & _GROUPS_WITH_TO:
         pattern, replacements = "from", ["to", "into"]
     else:
-        return []
-    matches = re.compile(rf"\b(?:{pattern})(?=\s+([^\s.,]+))").finditer(text, sentence.word_start, sentence.end)
-    # In "to run", "to" is no preposition.
-    edits = [Edit(*match.span(), replacements[0]) for match in matches if match[1] != get_lemma(match[1])]
+        # "Sets the limit to zero" has no counterpart with another verb.
+        return None if "set" in old_groups and _find_prepositions(text, sentence, "to") else []
+    edits = [Edit(*span, replacements[0]) for span in _find_prepositions(text, sentence, pattern)]
     is_ambiguous = len(edits) > 1 or not set(replacements).isdisjoint(split_words(sentence.text))
     return None if is_ambiguous else edits
 

@@ -47,14 +47,18 @@ class VerbMismatch:
 def _list_name_verbs(function: Function, verb: str) -> tuple[str, ...]:
     """Return the verbs of the function's name that may state its action; none if `verb` is among them."""
     verbs, words = extract_action_verbs(function.name), split_words(function.name)
-    # In `getResultSet` the first verb is the action. In C it is often the module's name, as in `store_load`.
-    starts_with_verb = function.traits.has_namespaces and verbs[:1] == extract_action_verbs("".join(words[:1]))
+    starts_with_verb = verbs[:1] == extract_action_verbs("".join(words[:1]))
     # As in `initAndRemove` or `enableDisable`.
     has_two_actions = not {"and", "or", "then"}.isdisjoint(words) or (verb != "set" and words[1:2] == [verb])
-    verbs = verbs[:1] if starts_with_verb and not has_two_actions else verbs
+    # In `getResultSet` the first verb is the action.
+    if starts_with_verb and function.traits.has_namespaces and not has_two_actions:
+        verbs = verbs[:1]
     # `mark_unread` may unmark.
     is_negated = verb.startswith("un") and any(word.startswith("un") for word in words)
-    return () if is_negated or any(are_synonyms(verb, other) for other in verbs) else verbs
+    if is_negated or any(are_synonyms(verb, other) for other in verbs):
+        return ()
+    # In C, a verb in front of another is often the module's name, as in `store_load`.
+    return verbs[1:] if starts_with_verb and len(verbs) > 1 else verbs
 
 
 def _list_body_verbs(function: Function, verb: str) -> list[str]:

@@ -124,6 +124,25 @@ RIGHT = {
     ),
     "godoc mutex": ("a.go", "package a\n\nvar (\n// openFiles counts them.\nopenMu Mutex\nopenFiles int\n)\n"),
     "godoc trailing comment": ("a.go", "package a\n\ntype A struct {\n// It.\nkey int\nsums Map // key is a path\n}\n"),
+    "overrides of one contract": (
+        "A.java",
+        "class A {\n/** Makes copies equal. */\n@Override boolean equals(Object other);\n"
+        "/** Makes copies equal. */\n@Override int hashCode();\n}",
+    ),
+    "later sentence of a tag": (
+        "a.h",
+        "/** Scans.\n * @param name_first the last record's name. Its first label.\n"
+        " * @param name_last the last record's name.\n */\nvoid scan(int name_first, int name_last);\n",
+    ),
+    "godoc comment on several fields": (
+        "a.go",
+        "package a\n\ntype A struct {\n// sentTotal is the packet count.\nsentTCPTotal int\nsentUDPTotal int\n}\n",
+    ),
+    "member of the counterpart type": (
+        "a.rs",
+        "struct Request {\n/// Identifies the request.\nid: u8,\n}\n"
+        "struct Response {\n/// Identifies the request.\nid: u8,\n}",
+    ),
     "bound": ("a.h", "/** Clamps.\n * @param low a value below the high bound */\nint clamp(int low, int high);\n"),
 }
 

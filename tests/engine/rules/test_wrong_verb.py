@@ -88,6 +88,11 @@ def test_copied_sentence_about_another_object_has_no_fix():
     assert [(finding.rule, finding.fix) for finding in check_members(members, ModelStore())] == [(NAME, None)]
 
 
+def test_sentence_that_sets_to_a_value_has_no_fix():
+    members = "/** Sets the quota to its default. */\nint getQuota() { return quota; }"
+    assert [(finding.rule, finding.fix) for finding in check_members(members, ModelStore())] == [(NAME, None)]
+
+
 @pytest.mark.parametrize(("old_code", "new_code"), [("total += -fee", "total -= fee"), ("a.add(0)", "a.clear()")])
 def test_rewritten_statement_is_no_inverted_action(old_code, new_code):
     template = "class A {{\n/** Adds the charge. */\nvoid charge() {{\n{};\n}}\n}}\n"
@@ -117,10 +122,11 @@ def test_rewritten_statement_is_no_inverted_action(old_code, new_code):
         ("a.py", 'def get_token(self):\n    """Add a token to the node."""\n    return self.get_node().token\n'),
         ("A.java", "class A {\n/** Submits a task. */\nvoid submit();\n/** Submits a task. */\nvoid execute();\n}"),
         ("a.h", "/** Enable speeds above the safe range. */\nvoid fan_disable_speed_limit(void);\n"),
+        ("a.h", "/** Free the cached blocks. */\nvoid alloc_clear_blocks(Pool *pool);\n"),
     ],
     ids=[
         *("output parameter", "negated name", "group comment", "module prefix", "steps", "return to", "reference"),
-        *("release a hold", "getter with an effect", "unrelated verbs", "another object"),
+        *("release a hold", "getter with an effect", "unrelated verbs", "another object", "module named for a verb"),
     ],
 )
 def test_verb_with_another_reading_is_not_reported(path, text):
