@@ -1,6 +1,6 @@
 """Build the requests of a review, within a token budget."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,10 +10,12 @@ from engine.index.retrieval.passages import Passage, list_passages
 from engine.index.symbol_table import RepositoryIndex
 from engine.judging.excerpts import find_definitions, get_attached_code, get_declaration_line
 from engine.judging.hunks import Hunk
+from engine.judging.kinds import WRONG_CLAIM
 from engine.judging.partition import Part, partition_change
 from engine.judging.requests import JudgeRequest, build_request, measure_code, measure_passage
 from engine.judging.selection import OWN_SCORE, Selection
 from engine.types.finding import Cause
+from engine.types.parsed_file import ParsedFile
 
 # The characters of retrieved passages in a request: for its first edit of existing code, for each other one, in all,
 # and if it only adds symbols.
@@ -25,6 +27,7 @@ _ADDITION_LENGTH = 3_000
 _MIN_DEFINITION_LENGTH = 5_000
 _DEFINITION_RATIO = 3
 _MAX_DEFINITION_LENGTH = 16_000
+_PRECEDING_COUNT = 3
 # A new symbol's passages rank as if they were this many times further down.
 _ADDITION_RANK_FACTOR = 4
 # Tried in order until the requests fit the budget: whether unrelated files share requests, and the share of the
@@ -38,6 +41,18 @@ class Plan:
     requests: Sequence[JudgeRequest]
     # The passages that a larger budget would add.
     unread_count: int
+
+
+def _index_positions(file: ParsedFile) -> dict[Passage, int]:
+    return {passage: position for position, passage in enumerate(file.get_view(list_passages))}
+
+
+def _list_preceding_passages(passages: Iterable[Passage]) -> Iterator[Passage]:
+    """Yield the passages in front of each one in its section, which often name its subject."""
+    for passage in passages:
+        position = passage.file.get_view(_index_positions)[passage]
+        preceding = passage.file.get_view(list_passages)[max(position - _PRECEDING_COUNT, 0) : position]
+        yield from (p for p in preceding if p.is_same_section(passage) and not p.symbol.ignores_rule(WRONG_CLAIM.rule))
 
 
 class ReviewPlanner:
@@ -89,24 +104,26 @@ class ReviewPlanner:
             paths.add(passage.path)
         return retrieved
 
-    def _find_described_code(self, part: Part, share: float) -> list[CodeLine]:
-        """Return the code that the new passages of `part` are attached to, and the definitions that they need."""
-        attached = [line for passage in part.new_passages for line in get_attached_code(passage)]
+    def _find_described_code(self, passages: Sequence[Passage], part: Part, share: float) -> list[CodeLine]:
+        """Return the code that `passages` are attached to, and the definitions that they need."""
+        attached = [line for passage in passages for line in get_attached_code(passage)]
         length = _MIN_DEFINITION_LENGTH + _DEFINITION_RATIO * sum(map(measure_passage, part.new_passages))
         shown = [*attached, *(line for hunk in part.hunks for line in hunk.lines)]
-        max_length = int(share * min(length, _MAX_DEFINITION_LENGTH))
-        return attached + find_definitions(part.new_passages, shown, self._index, max_length)
+        return attached + find_definitions(
+            passages, shown, self._index, int(share * min(length, _MAX_DEFINITION_LENGTH))
+        )
 
     def _build_request(self, part: Part, share: float) -> JudgeRequest | None:
         retrieved = self._retrieve_passages(part, share)
         code = [line for hunk in part.hunks for line in hunk.lines]
-        code += self._find_described_code(part, share)
+        described = list(dict.fromkeys([*part.new_passages, *_list_preceding_passages(part.new_passages)]))
+        code += self._find_described_code(described, part, share)
         if not code or not (retrieved or part.new_passages):
             return None
         code += [line for passage in retrieved for line in get_declaration_line(passage)]
         causes: dict[CodeLine | Passage, Cause] = {passage: hunk.cause for passage, hunk in retrieved.items()}
         causes |= {line: hunk.cause for hunk in part.hunks for line in hunk.changed_lines}
-        return build_request([*part.new_passages, *retrieved], code, self._new_lines, causes)
+        return build_request([*described, *retrieved], code, self._new_lines, causes)
 
     def _fill_budget(self, parts: Iterable[Part], share: float, token_budget: int) -> tuple[list[JudgeRequest], bool]:
         """Return the requests of the first `parts` that fit `token_budget`, and whether those are all."""

@@ -8,11 +8,11 @@ from itertools import islice
 
 from engine.diff.comparison import Comparison
 from engine.index.proximity import get_file_stem
-from engine.index.retrieval.file_search import FileSearch
-from engine.index.retrieval.passage_search import PassageSearch, Query
+from engine.index.retrieval.passage_search import Query
 from engine.index.retrieval.passages import Passage, list_passages
+from engine.index.retrieval.search import search_passages
 from engine.index.retrieval.terms import extract_terms
-from engine.index.retrieval.visibility import is_visible_path, load_visible_file
+from engine.index.retrieval.visibility import is_visible_path
 from engine.index.symbol_table import RepositoryIndex
 from engine.judging.hunks import Hunk, list_hunks
 from engine.judging.kinds import WRONG_CLAIM
@@ -24,9 +24,6 @@ DisabledRules = Callable[[str], Set[str]]
 MAX_SEARCHED_HUNKS = 150
 _MAX_QUERY_TERMS = 80
 _MAX_RANKED_PASSAGES = 250
-# Files are loaded for each changed file up to the first count, and for the whole change up to the second.
-_FILES_PER_CHANGED_FILE = 30
-_MAX_LOADED_FILES = 300
 _MIN_SCORE = 0.2
 # The score of a changed symbol's own comments, which exceeds that of any other passage.
 OWN_SCORE = 3.0
@@ -90,42 +87,16 @@ def _build_query(hunk: Hunk, own_passages: Iterable[Passage]) -> Query:
     return Query(hunk.path, name, {term: weights[term] for term in kept_terms}, frozenset(identifiers))
 
 
-def _create_passage_search(
-    queries: Sequence[Query], file_search: FileSearch, index: RepositoryIndex, file_count: int
-) -> PassageSearch:
-    """Load the files that best match `queries`, which are those of one changed file."""
-    weights: dict[str, float] = defaultdict(float)
-    for query in queries:
-        for term, weight in query.weights.items():
-            weights[term] = max(weights[term], weight)
-    path = queries[0].path
-    ranked_paths = file_search.rank_paths(weights, frozenset().union(*(query.identifiers for query in queries)), path)
-    files = (load_visible_file(path, index) for path in dict.fromkeys([path, *ranked_paths]))
-    documented_files = (file for file in files if file and file.get_view(list_passages))
-    return PassageSearch(sorted(islice(documented_files, file_count), key=lambda f: f.source.path), file_search, path)
-
-
 def _rank_passages(
     hunks: Sequence[Hunk], index: RepositoryIndex, is_selectable: Callable[[Passage], bool]
 ) -> dict[Hunk, dict[Passage, float]]:
     own_passages = {hunk: _list_own_passages(hunk) for hunk in hunks}
-    queries_by_path: dict[str, dict[Hunk, Query]] = defaultdict(dict)
-    for hunk in hunks:
-        queries_by_path[hunk.path][hunk] = _build_query(hunk, own_passages[hunk])
-    all_queries = [query for queries in queries_by_path.values() for query in queries.values()]
-    file_search = FileSearch(
-        index,
-        {term for query in all_queries for term in query.weights},
-        {name for query in all_queries for name in query.identifiers},
-    )
-    file_count = min(_FILES_PER_CHANGED_FILE, _MAX_LOADED_FILES // len(queries_by_path))
+    results = search_passages([_build_query(hunk, own_passages[hunk]) for hunk in hunks], index)
     rankings = {}
-    for queries in queries_by_path.values():
-        search = _create_passage_search(list(queries.values()), file_search, index, file_count)
-        for hunk, query in queries.items():
-            scores = search.score_passages(query) | dict.fromkeys(own_passages[hunk], OWN_SCORE)
-            ranked = sorted((p for p in scores if scores[p] >= _MIN_SCORE), key=scores.__getitem__, reverse=True)
-            rankings[hunk] = {p: scores[p] for p in islice(filter(is_selectable, ranked), _MAX_RANKED_PASSAGES)}
+    for hunk, scores in zip(hunks, results, strict=True):
+        ranking = dict.fromkeys(own_passages[hunk], OWN_SCORE)
+        ranking |= {p: score for p, score in scores.items() if score >= _MIN_SCORE and p not in ranking}
+        rankings[hunk] = {p: ranking[p] for p in islice(filter(is_selectable, ranking), _MAX_RANKED_PASSAGES)}
     return rankings
 
 

@@ -25,7 +25,7 @@ _MAX_DECLARATIONS_PER_NAME = 2
 _MAX_USING_FILES = 60
 _MAX_PARSED_FILES = 6
 _MAX_USES_PER_NAME = 3
-_USE_CONTEXT_LINES = 5
+_USE_CONTEXT_LINES = 6
 _MIN_NAME_LENGTH = 3
 # A command-line option or a configuration key.
 _OPTION = compile_lazily(r"(?:(?<![\w-])--|`)([a-z]++(?:-[a-z\d]++)++)")
@@ -111,12 +111,12 @@ class DefinitionSearch:
     def __init__(self, index: RepositoryIndex) -> None:
         self._index = index
 
-    def _load_using_files(self, name: str, passage: Passage) -> list[ParsedFile]:
-        """Return the nearest files whose code has `name`. There are none if it is common."""
+    def _load_using_files(self, phrase: str, passage: Passage) -> list[ParsedFile]:
+        """Return the nearest files whose code has every word of `phrase`. There are none if that is common."""
         family = get_language_family(passage.path)
         paths = [
             path
-            for path in islice(self._index.find_code_paths(name), 10 * _MAX_USING_FILES)
+            for path in islice(self._index.find_code_paths(phrase), 10 * _MAX_USING_FILES)
             if get_language_family(path) and family in ("", get_language_family(path))
             if is_visible_path(path, self._index)
         ]
@@ -147,13 +147,15 @@ class DefinitionSearch:
         ranked = sorted(((symbol, file) for symbol, file in pairs.items() if not symbol.test), key=get_rank)
         return ranked[:_MAX_DECLARATIONS_PER_NAME]
 
-    def _find_uses(self, name: str, passage: Passage) -> Iterator[list[CodeLine]]:
-        for file in self._load_using_files(name, passage):
+    def _find_uses(self, name: str, owner: str, passage: Passage) -> Iterator[list[CodeLine]]:
+        """A name that is an English word is that of the member of `owner` only in a file that names `owner` too."""
+        for file in self._load_using_files(name if CODE_NAME.fullmatch(name) else f"{name} {owner}", passage):
             lines, last_index = file.get_view(list_code_lines), -1
+            margin = _MAX_FUNCTION_LINES if len(lines) <= _MAX_FUNCTION_LINES else _USE_CONTEXT_LINES
             for line in _find_using_lines(name, file):
                 if line.index > last_index:
-                    last_index = line.index + _USE_CONTEXT_LINES
-                    yield lines[max(line.index - _USE_CONTEXT_LINES, 0) : last_index + 1]
+                    last_index = line.index + margin
+                    yield [x for x in lines[max(line.index - margin, 0) : last_index + 1] if not x.is_import]
 
     def find_excerpts(self, passages: Sequence[Passage], max_name_count: int) -> Iterator[list[CodeLine]]:
         """Yield excerpts of the code that `passages` describe, most needed first. Names are looked up lazily."""
@@ -165,6 +167,7 @@ class DefinitionSearch:
             # Only its uses tell what a field, an option or an unimplemented method does.
             if weight >= _NAMED_WEIGHT and all(_is_declaration_only(symbol) for symbol, _ in declarations):
                 if declarations or "-" in name or CODE_NAME.fullmatch(name):
-                    valued_names.append((name, passage))
-        for name, passage in valued_names:
-            yield from islice(self._find_uses(name, passage), _MAX_USES_PER_NAME)
+                    owner = "".join(declarations[0][0].scope[-1:]) if declarations else ""
+                    valued_names.append((name, owner, passage))
+        for name, owner, passage in valued_names:
+            yield from islice(self._find_uses(name, owner, passage), _MAX_USES_PER_NAME)

@@ -1,14 +1,13 @@
 """Rank files by the words that they share with a query, in one pass over the word index and without parsing."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Set
+from collections.abc import Iterable, Mapping, Set
 from heapq import nsmallest
 from math import log, log2
 from posixpath import dirname
 
 from engine.index.retrieval.terms import list_spellings, normalize_index_words
 from engine.index.retrieval.unparsed_docs import is_configuration_path
-from engine.index.symbol_table import RepositoryIndex
 from engine.types.repository import FileWords
 from engine.types.source import encode
 
@@ -34,22 +33,25 @@ def _get_documentation(path: str, words: FileWords) -> bytes:
 
 
 class FileSearch:
-    """The files whose documentation has one of `terms`, or whose code has one of `identifiers`."""
+    """The files of `words_by_path` whose documentation has one of `terms`, or whose code has one of `identifiers`."""
 
-    def __init__(self, index: RepositoryIndex, terms: Iterable[str], identifiers: Iterable[str]) -> None:
-        self._words_by_path = index.repository.words_by_path
+    def __init__(
+        self, words_by_path: Mapping[str, FileWords], terms: Iterable[str], identifiers: Iterable[str]
+    ) -> None:
+        self._words_by_path = words_by_path
         terms_by_spelling = defaultdict(list)
         for term in terms:
             for spelling in list_spellings(term):
                 terms_by_spelling[spelling].append(term)
         spellings, needles = set(terms_by_spelling), {encode(name): name for name in identifiers}
+        needle_set = set(needles)
         self.paths_by_term: dict[str, set[str]] = defaultdict(set)
         self._paths_by_identifier: dict[str, list[str]] = defaultdict(list)
         for path, words in self._words_by_path.items():
             for spelling in spellings.intersection(normalize_index_words(_get_documentation(path, words))):
                 for term in terms_by_spelling[spelling]:
                     self.paths_by_term[term].add(path)
-            for needle in needles.keys() & words.code.split():
+            for needle in needle_set.intersection(words.code.split()) if needles else ():
                 self._paths_by_identifier[needles[needle]].append(path)
         self.documentation_size = round_count(sum(len(words.documentation) for words in self._words_by_path.values()))
 
@@ -59,8 +61,8 @@ class FileSearch:
     def _compute_idf(self, file_count: int) -> float:
         return log(1 + round_count(len(self._words_by_path)) / round_count(file_count))
 
-    def rank_paths(self, weights: Mapping[str, float], identifiers: Set[str], changed_path: str) -> Iterator[str]:
-        """Yield the paths that match the weighted terms and the identifiers of one changed file, best first."""
+    def rank_paths(self, weights: Mapping[str, float], identifiers: Set[str], changed_path: str) -> list[str]:
+        """Return the paths that match the weighted terms and the identifiers of one changed file, best first."""
         scores: dict[str, float] = defaultdict(float)
         for term, weight in sorted(weights.items()):
             if len(paths := self.paths_by_term[term]) <= _MAX_FILES_PER_TERM:
@@ -78,4 +80,4 @@ class FileSearch:
                 1 + len(_get_documentation(path, self._words_by_path[path])) / _HALVING_SIZE
             ), path
 
-        return iter(nsmallest(_MAX_RANKED_FILES, scores, key=get_rank))
+        return nsmallest(_MAX_RANKED_FILES, scores, key=get_rank)

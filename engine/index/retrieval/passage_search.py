@@ -1,10 +1,11 @@
 """Rank the passages of a few files against a query, by BM25 and by their symbols' relation to the changed one."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
 from heapq import nlargest
 from math import log
+from posixpath import dirname
 
 from engine.index.proximity import get_file_stem
 from engine.index.retrieval.file_search import FileSearch, round_count
@@ -18,7 +19,8 @@ _LENGTH_NORMALIZATION = 0.4
 _MEAN_TERM_COUNT = 25
 # The bytes of distinct words that a passage adds to the word index.
 _INDEX_BYTES_PER_PASSAGE = 60
-_SAME_FILE_FACTOR = 1.3
+_SAME_DIRECTORY_FACTOR = 1.2
+_SAME_FILE_FACTOR = 1.15
 # An inline comment shares many words with any code, and states less about it than other passages do.
 _INLINE_FACTOR = 0.6
 _PAGE_FACTOR = 1.2
@@ -28,11 +30,12 @@ _TOPIC_FACTOR = 1.4
 _HOP_TERM_COUNT = 25
 _HOP_PASSAGE_COUNT = 5
 _HOP_WEIGHT = 0.8
-# Shares of the best score, for a caller's comment and for that of a declaration with the same name.
+# Shares of the best score, for a caller's comment and for that of a declaration that the change names.
 _CALLER_BONUS = 0.3
-_SAME_NAME_BONUS = 0.4
+_NAMED_BONUS = 0.4
 # The share of a score that passes to the adjacent passages of a section or comment.
 _NEIGHBOR_SHARE = 0.3
+_FILE_DISCOUNT = 0.01
 
 
 @dataclass(frozen=True)
@@ -61,8 +64,8 @@ def _get_term_counts(passage: Passage) -> Counter[str]:
     return passage.file.get_view(_FileTerms).counts[passage]
 
 
-def _is_same_section(passage: Passage, other: Passage) -> bool:
-    return passage.headings == other.headings if passage.symbol.kind == "page" else passage.doc == other.doc
+def _is_description(passage: Passage) -> bool:
+    return not passage.is_code_block and passage.symbol.kind != "inline"
 
 
 def _compute_prior(passage: Passage, changed_path: str) -> float:
@@ -70,8 +73,19 @@ def _compute_prior(passage: Passage, changed_path: str) -> float:
         topic = set(extract_terms(get_file_stem(passage.path)))
         is_topic = topic and topic <= set(extract_terms(changed_path))
         return (1 if passage.is_code_block else _PAGE_FACTOR) * (_TOPIC_FACTOR if is_topic else 1)
-    factor = _SAME_FILE_FACTOR if passage.path == changed_path else 1
+    factor = _SAME_DIRECTORY_FACTOR if dirname(passage.path) == dirname(changed_path) else 1
+    factor *= _SAME_FILE_FACTOR if passage.path == changed_path else 1
     return factor * (_INLINE_FACTOR if passage.symbol.kind == "inline" else 1)
+
+
+def _diversify_files(scores: Mapping[Passage, float]) -> dict[Passage, float]:
+    """Sort `scores`, discounting each passage for the better ones in its file."""
+    counts: Counter[str] = Counter()
+    discounted = {}
+    for passage in sorted(scores, key=scores.__getitem__, reverse=True):
+        discounted[passage] = scores[passage] / (1 + _FILE_DISCOUNT * counts[passage.path])
+        counts[passage.path] += 1
+    return dict(sorted(discounted.items(), key=lambda item: -item[1]))
 
 
 class PassageSearch:
@@ -111,40 +125,45 @@ class PassageSearch:
                 scores[passage] += weight * score
         return scores
 
-    def _score_second_hop(self, scores: Mapping[Passage, float]) -> dict[Passage, float]:
-        """Score the passages by their similarity to the best ones, which finds copies that name no code."""
+    def _select_hop_terms(self, scores: Mapping[Passage, float], query_weights: Mapping[str, float]) -> dict[str, float]:
         weights: dict[str, float] = defaultdict(float)
-        for passage in nlargest(_HOP_PASSAGE_COUNT, (p for p in scores if not p.is_code_block), key=scores.__getitem__):
+        for passage in nlargest(_HOP_PASSAGE_COUNT, filter(_is_description, scores), key=scores.__getitem__):
             for term in _get_term_counts(passage):
-                weights[term] += scores[passage]
+                weights[term] += scores[passage] / (1 + query_weights.get(term, 0))
         terms = nlargest(_HOP_TERM_COUNT, sorted(weights), key=lambda term: weights[term] * self._compute_idf(term))
-        return self._score_terms({term: weights[term] for term in terms})
+        return {term: weights[term] for term in terms}
 
-    def _compute_bonus(self, passage: Passage, query: Query) -> float:
+    def expand_query(self, weights: Mapping[str, float]) -> dict[str, float]:
+        """Return the weighted terms of the best passages. They find the copies that share no word with the code."""
+        return self._select_hop_terms(self._score_terms(weights), weights)
+
+    def _compute_bonus(self, passage: Passage, query: Query, rare_names: Set[str]) -> float:
         symbol = passage.symbol
-        if symbol.name == query.name:
-            return _SAME_NAME_BONUS
-        return _CALLER_BONUS if isinstance(symbol, Function) and f"{query.name}(" in symbol.own_body else 0
+        if symbol.name in rare_names and symbol.kind != "inline":
+            return _NAMED_BONUS
+        is_caller = query.name in rare_names and isinstance(symbol, Function) and f"{query.name}(" in symbol.own_body
+        return _CALLER_BONUS if is_caller else 0
 
     def score_passages(self, query: Query) -> dict[Passage, float]:
-        """Return the matching passages in file and line order, with scores that are relative to the best one."""
+        """Return the matching passages, best first, with scores that are relative to the best one."""
         scores = self._score_terms(query.weights)
-        hop_scores = self._score_second_hop(scores)
+        hop_scores = self._score_terms(self._select_hop_terms(scores, query.weights))
         best, best_hop = max(scores.values(), default=1), max(hop_scores.values(), default=1)
-        has_relations = bool(query.name) and self._file_search.is_rare_identifier(query.name)
+        rare_names = set(filter(self._file_search.is_rare_identifier, query.identifiers))
         totals = [
             scores.get(passage, 0) / best
             + _HOP_WEIGHT * hop_scores.get(passage, 0) / best_hop
-            + (self._compute_bonus(passage, query) if has_relations else 0)
+            + self._compute_bonus(passage, query, rare_names)
             for passage in self._passages
         ]
         neighbor_scores = [0.0] * len(totals)
         for index, (passage, following) in enumerate(zip(self._passages, self._passages[1:], strict=False)):
-            if passage.file is following.file and _is_same_section(passage, following):
+            if passage.is_same_section(following):
                 neighbor_scores[index] = max(neighbor_scores[index], totals[index + 1])
                 neighbor_scores[index + 1] = totals[index]
-        return {
+        smoothed_scores = {
             passage: max(total, total + _NEIGHBOR_SHARE * (neighbor_score - total))
             for passage, total, neighbor_score in zip(self._passages, totals, neighbor_scores, strict=True)
             if total or neighbor_score
         }
+        return _diversify_files(smoothed_scores)

@@ -50,6 +50,12 @@ class Passage:
     def is_code_block(self) -> bool:
         return is_code_block(self.symbol)
 
+    def is_same_section(self, other: "Passage") -> bool:
+        """Return whether `other` is under the same heading of a page, or in the same comment."""
+        if self.path != other.path:
+            return False
+        return self.headings == other.headings if self.symbol.kind == "page" else self.doc == other.doc
+
 
 def _split_paragraph(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
     """Yield ranges of at most _MAX_LENGTH characters that end with a line, or else with a word."""

@@ -126,8 +126,10 @@ def test_change_without_related_text_and_code_sends_nothing(texts):
 
 
 def test_new_page_text_comes_with_the_definitions_that_it_names():
-    (message,) = send_change({"kettle.py": KETTLE.replace("«90→100»", "90"), "a.md": "Old.\n«→\nCall `boil_water`.\n»"})
-    assert list(read_passages(message).values()) == ["Call `boil_water`."]
+    (message,) = send_change(
+        {"kettle.py": KETTLE.replace("«90→100»", "90"), "a.md": "Old.\n# New\n«→\nCall `boil_water`.\n»"}
+    )
+    assert list(read_passages(message).values()) == ["# New", "Call `boil_water`."]
     assert "+> Call" in message
     assert "kettle.heat(90)" in message
 
