@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from heapq import nlargest
 from itertools import islice
+from math import inf
 
 from engine.diff.comparison import Comparison
 from engine.index.proximity import get_file_stem
@@ -26,7 +27,7 @@ _MAX_QUERY_TERMS = 80
 _MAX_RANKED_PASSAGES = 250
 _MIN_SCORE = 0.2
 # The score of a changed symbol's own comments, which exceeds that of any other passage.
-OWN_SCORE = 3.0
+OWN_SCORE = inf
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Rank files by the words that they share with a query, in one pass over the word index and without parsing."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Set
 from heapq import nsmallest
@@ -9,7 +10,7 @@ from posixpath import dirname
 from engine.index.retrieval.terms import list_spellings, normalize_index_words
 from engine.index.retrieval.unparsed_docs import is_configuration_path
 from engine.types.repository import FileWords
-from engine.types.source import encode
+from engine.types.source import decode, encode
 
 # A term in more files than this selects none of them.
 _MAX_FILES_PER_TERM = 1500
@@ -19,7 +20,8 @@ _IDENTIFIER_WEIGHT = 1.5
 _SAME_DIRECTORY_FACTOR = 1.3
 # The size of a file's documentation words, in bytes, that halves its score.
 _HALVING_SIZE = 30_000
-_MAX_RANKED_FILES = 400
+_MAX_RANKED_FILES = 300
+_MAX_SCANNED_FILES = 3000
 
 
 def round_count(count: float) -> float:
@@ -27,33 +29,38 @@ def round_count(count: float) -> float:
     return float(2 ** (round(2 * log2(max(count, 1))) / 2))
 
 
-def _get_documentation(path: str, words: FileWords) -> bytes:
-    """The index lists all the words of a configuration file as code, including those of its comments."""
-    return words.code if is_configuration_path(path) else words.documentation
-
-
 class FileSearch:
-    """The files of `words_by_path` whose documentation has one of `terms`, or whose code has one of `identifiers`."""
+    """The files of `words_by_path` whose documentation has one of `terms`."""
 
-    def __init__(
-        self, words_by_path: Mapping[str, FileWords], terms: Iterable[str], identifiers: Iterable[str]
-    ) -> None:
+    def __init__(self, words_by_path: Mapping[str, FileWords], terms: Iterable[str]) -> None:
         self._words_by_path = words_by_path
         terms_by_spelling = defaultdict(list)
         for term in terms:
             for spelling in list_spellings(term):
                 terms_by_spelling[spelling].append(term)
-        spellings, needles = set(terms_by_spelling), {encode(name): name for name in identifiers}
-        needle_set = set(needles)
+        spellings = set(terms_by_spelling)
         self.paths_by_term: dict[str, set[str]] = defaultdict(set)
         self._paths_by_identifier: dict[str, list[str]] = defaultdict(list)
-        for path, words in self._words_by_path.items():
-            for spelling in spellings.intersection(normalize_index_words(_get_documentation(path, words))):
+        self._sizes: dict[str, int] = {}
+        for path, words in words_by_path.items():
+            # The index lists all the words of a configuration file as code, including those of its comments.
+            documentation = words.code if is_configuration_path(path) else words.documentation
+            self._sizes[path] = len(documentation)
+            for spelling in spellings.intersection(normalize_index_words(documentation)):
                 for term in terms_by_spelling[spelling]:
                     self.paths_by_term[term].add(path)
-            for needle in needle_set.intersection(words.code.split()) if needles else ():
-                self._paths_by_identifier[needles[needle]].append(path)
-        self.documentation_size = round_count(sum(len(words.documentation) for words in self._words_by_path.values()))
+        self.documentation_size = round_count(sum(self._sizes.values()))
+
+    def add_identifiers(self, names: Iterable[str], changed_paths: Set[str]) -> None:
+        """Also match the files whose code has one of `names`. A large repository is scanned near `changed_paths`."""
+        paths, needles = sorted(self._words_by_path), set(map(encode, names))
+        if len(paths) > _MAX_SCANNED_FILES:
+            margin = _MAX_SCANNED_FILES // (2 * len(changed_paths))
+            indexes = [bisect_left(paths, path) for path in changed_paths]
+            paths = sorted({path for index in indexes for path in paths[max(index - margin, 0) : index + margin]})
+        for path in paths:
+            for needle in needles.intersection(self._words_by_path[path].code.split()):
+                self._paths_by_identifier[decode(needle)].append(path)
 
     def is_rare_identifier(self, name: str) -> bool:
         return len(self._paths_by_identifier[name]) <= _MAX_FILES_PER_IDENTIFIER
@@ -74,10 +81,13 @@ class FileSearch:
                 scores[path] += _IDENTIFIER_WEIGHT * self._compute_idf(len(self._paths_by_identifier[name]))
         directory = dirname(changed_path) + "/"
 
-        def get_rank(path: str) -> tuple[float, str]:
-            factor = _SAME_DIRECTORY_FACTOR if path.startswith(directory) else 1
-            return -scores[path] * factor / (
-                1 + len(_get_documentation(path, self._words_by_path[path])) / _HALVING_SIZE
-            ), path
-
-        return nsmallest(_MAX_RANKED_FILES, scores, key=get_rank)
+        ranks = (
+            (
+                -score
+                * (_SAME_DIRECTORY_FACTOR if path.startswith(directory) else 1)
+                / (_HALVING_SIZE + self._sizes[path]),
+                path,
+            )
+            for path, score in scores.items()
+        )
+        return [path for _, path in nsmallest(_MAX_RANKED_FILES, ranks)]

@@ -30,7 +30,7 @@ class Passage:
     text: str
     line: int
 
-    @property
+    @cached_property
     def path(self) -> str:
         return self.symbol.path
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import islice
+from math import inf
 
 from engine.index.retrieval.file_search import FileSearch
 from engine.index.retrieval.passage_search import PassageSearch, Query
@@ -11,9 +12,8 @@ from engine.index.retrieval.visibility import load_visible_file
 from engine.index.symbol_table import RepositoryIndex
 from engine.types.parsed_file import ParsedFile
 
-# The files that are loaded for each changed file, and for a whole change.
-_FILES_PER_CHANGED_FILE = 32
-_MAX_LOADED_FILES = 320
+# For a change of up to this many files, the files that are loaded for each. Steps keep the results stable.
+_FILE_COUNTS = ((4, 32), (8, 18), (16, 10), (40, 6), (inf, 3))
 # The share of them that the second hop selects.
 _HOP_SHARE = 0.3
 
@@ -37,22 +37,19 @@ def _create_passage_search(
     hop_weights = PassageSearch(files, file_search, changed_path).expand_query(weights)
     loaded_paths = {file.source.path for file in files}
     other_words = {path: index.repository.words_by_path[path] for path in paths if path not in loaded_paths}
-    hop_paths = FileSearch(other_words, hop_weights, ()).rank_paths(hop_weights, set(), changed_path)
+    hop_paths = FileSearch(other_words, hop_weights).rank_paths(hop_weights, set(), changed_path)
     files += _load_documented_files(dict.fromkeys([*hop_paths, *other_words]), index, hop_count)
     return PassageSearch(sorted(files, key=lambda file: file.source.path), file_search, changed_path)
 
 
 def search_passages(queries: Sequence[Query], index: RepositoryIndex) -> list[dict[Passage, float]]:
     """Return, for each of `queries`, the matching passages with their scores, best first."""
-    file_search = FileSearch(
-        index.repository.words_by_path,
-        {term for query in queries for term in query.weights},
-        {name for query in queries for name in query.identifiers},
-    )
     queries_by_path = defaultdict(list)
     for query in queries:
         queries_by_path[query.path].append(query)
-    file_count = min(_FILES_PER_CHANGED_FILE, _MAX_LOADED_FILES // len(queries_by_path))
+    file_search = FileSearch(index.repository.words_by_path, {term for query in queries for term in query.weights})
+    file_search.add_identifiers((name for query in queries for name in query.identifiers), queries_by_path.keys())
+    file_count = next(count for limit, count in _FILE_COUNTS if len(queries_by_path) <= limit)
     searches = {
         path: _create_passage_search(group, file_search, index, file_count) for path, group in queries_by_path.items()
     }
