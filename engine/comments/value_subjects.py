@@ -29,6 +29,8 @@ from engine.types.symbol import Function, PageBlock, Symbol
 # A subject that is further from its phrase is not recognized.
 _MAX_SUBJECT_LENGTH = 200
 _MAX_LABEL_DISTANCE = 12
+# A paragraph that is this short is a term, which the following ones define.
+_MAX_TERM_WORDS = 2
 _MAX_ACCESSOR_LENGTH = 300
 
 _NAME = r"(?P<name>(?:--)?[A-Za-z_][\w$]*+(?:(?:[.#-]|::)[A-Za-z_]\w*+)*+)"
@@ -178,6 +180,23 @@ def _get_declared_name(symbol: Symbol) -> str:
     return parameters[0].name if parameters and parameters[0].default else _get_accessed_field(symbol) or symbol.name
 
 
+def _get_indentation(text: str) -> int:
+    return len(text) - len(text.lstrip())
+
+
+def _classify_position(
+    before: str, first_letter: str, phrase: ValuePhrase
+) -> Literal["initial", "appended", "predicate"]:
+    """Return whether `phrase` opens its sentence, is set off by punctuation, or has `before` as its subject."""
+    empty_subject = _EMPTY_SUBJECT.search(before)
+    assert empty_subject
+    head, gap = before[: empty_subject.start()], empty_subject[0]
+    if re.fullmatch(r"[(\[]?|If [^,]*,", head) or ("\n" in gap and first_letter.isupper()):
+        return "initial"
+    is_appended = head.endswith((*"(,;:[", "--")) or "-" in gap or phrase.form == "unit"
+    return "appended" if is_appended else "predicate"
+
+
 class _SubjectFinder:
     """Finds the subjects of the phrases in the documentation of one symbol."""
 
@@ -197,27 +216,31 @@ class _SubjectFinder:
                 return _parse_title(block.headings[-1], self._headings[:-1])
             if block.construct == "code":
                 return None
-            if subject := _parse_leading_name(parse_doc(block).prose.lstrip(), self._headings):
-                return subject
+            text = parse_doc(block).prose
+            if subject := _parse_leading_name(text.lstrip(), self._headings):
+                is_parent = _get_indentation(text) < _get_indentation(self._doc.prose)
+                return subject if is_parent or len(text.split()) <= _MAX_TERM_WORDS else None
         return None
 
-    def _find_entry(self, sentence: DocSentence, offset: int) -> tuple[Subject | None, int]:
-        """Return the subject of the tag, entry or symbol around `offset`, and where its description starts."""
-        if tag := _find_tag(self._symbol, offset):
-            names = [name for name, _ in tag.names]
-            own = self._symbol_subject
-            if tag.kind == "throws" or len(names) > 1:
-                return None, 0
-            is_accessor = isinstance(self._symbol, Function) and _get_accessed_field(self._symbol)
-            if own and (not names or (is_accessor and self._symbol.name != "__init__")):
-                return own, tag.description_start
-            return _create_subject(names[0], "label") if names else None, tag.description_start
-        end = bisect_right(self._doc.sentences, sentence.start, key=attrgetter("start"))
-        for previous in reversed(self._doc.sentences[max(0, end - _MAX_LABEL_DISTANCE) : end]):
+    def _find_tag_subject(self, tag: Tag) -> tuple[Subject | None, DocSentence | None]:
+        """Return what `tag` documents, and the first sentence of its description."""
+        symbol, first_sentence = self._symbol, self._doc.find_sentence(tag.description_start)
+        if tag.kind == "throws" or len(tag.names) > 1:
+            return None, None
+        if not tag.names or (
+            isinstance(symbol, Function) and symbol.role != "constructor" and _get_accessed_field(symbol)
+        ):
+            return self._symbol_subject, first_sentence
+        return _create_subject(tag.names[0][0], "label"), first_sentence
+
+    def _find_entry_subject(self, sentence: DocSentence) -> tuple[Subject | None, DocSentence | None]:
+        """Return the subject of the list item or symbol that has `sentence`, and the first sentence about it."""
+        sentences = self._doc.sentences
+        end = bisect_right(sentences, sentence.start, key=attrgetter("start"))
+        for previous in reversed(sentences[max(0, end - _MAX_LABEL_DISTANCE) : end]):
             if subject := _parse_leading_name(previous.text, self._headings):
-                return subject, previous.start
-        # A block that merely follows a label has no first sentence about it.
-        return self._symbol_subject, -1 if self._symbol.kind == "page" else self._doc.sentences[0].start
+                return subject, previous
+        return self._symbol_subject, None if self._symbol.kind == "page" else sentences[0]
 
     def _parse_description(self, text: str, entry: Subject | None) -> Subject | None:
         """Return `entry` if `text` has only words of its name, and otherwise `text` as a subject."""
@@ -228,29 +251,21 @@ class _SubjectFinder:
 
     def find_subject(self, phrase: ValuePhrase) -> Subject | None:
         text, sentence = self._doc.prose, self._doc.find_sentence(phrase.start)
-        if sentence.is_historical:
-            return None
-        entry, description_start = self._find_entry(sentence, phrase.start)
+        tag = _find_tag(self._symbol, phrase.start)
+        entry, first_sentence = self._find_tag_subject(tag) if tag else self._find_entry_subject(sentence)
+        if tag and phrase.start <= tag.description_start:
+            return entry
         before = text[max(sentence.start, phrase.start - _MAX_SUBJECT_LENGTH) : phrase.start]
-        if _find_tag(self._symbol, phrase.start) and phrase.start <= description_start:
-            return entry
-        if not phrase.noun_span and (named := _parse_trailing_name(before)):
-            return entry if entry and entry.name == named.name and len(named.qualifiers) == 0 else named
-        empty_subject = _EMPTY_SUBJECT.search(before)
-        assert empty_subject
-        head = before[: empty_subject.start()]
-        starts_clause = not head or ("\n" in empty_subject[0] and text[phrase.start].isupper())
-        is_in_first_sentence = self._doc.find_sentence(description_start) == sentence and description_start >= 0
-        is_attached = head.endswith((*"(,;:[", "--")) or "-" in empty_subject[0] or phrase.form == "unit"
-        if head in ("(", "[") or re.fullmatch(r"If [^,]*,", head):
-            starts_clause = True
-        if not (starts_clause or is_attached):
-            return None if phrase.noun_span else self._parse_description(before.removesuffix("is "), entry)
-        entry = entry if starts_clause or is_in_first_sentence else None
-        if not phrase.noun_span:
-            return entry
-        noun = text[slice(*phrase.noun_span)]
-        return (_parse_trailing_name(noun) or self._parse_description(noun, entry)) if starts_clause or entry else None
+        noun = text[slice(*phrase.noun_span)] if phrase.noun_span else ""
+        if named := None if noun else _parse_trailing_name(before):
+            return entry if tag and entry and (entry.name, ()) == (named.name, named.qualifiers) else named
+        position = _classify_position(before, text[phrase.start], phrase)
+        if position == "predicate":
+            return None if noun else self._parse_description(before.removesuffix("is "), entry)
+        # A later sentence may have turned to something else.
+        if position == "appended" and sentence != first_sentence:
+            return None
+        return _parse_trailing_name(noun) or self._parse_description(noun, entry) if noun else entry
 
 
 def _index_option_rows(file: ParsedFile) -> dict[int, OptionRow]:
@@ -288,7 +303,8 @@ def list_value_statements(symbol: Symbol, file: ParsedFile) -> list[ValueStateme
     statements = list(iterate_cell_statements(symbol, file)) if symbol.kind == "page" else []
     finder = _SubjectFinder(symbol, file)
     for phrase in iterate_value_phrases(parse_doc(symbol).prose):
-        if subject := finder.find_subject(phrase):
+        is_current = not parse_doc(symbol).find_sentence(phrase.start).is_historical
+        if is_current and (subject := finder.find_subject(phrase)):
             statements.append(ValueStatement(symbol, subject, phrase))
     statements += _iterate_constant_statements(symbol)
     by_offset = {statement.value.start: statement for statement in reversed(statements)}

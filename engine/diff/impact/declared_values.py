@@ -59,6 +59,12 @@ class Binding:
         return self.role != "statement" or self.is_command_line_option
 
     @property
+    def is_constant(self) -> bool:
+        """Whether the binding is a field that is named as a constant or as a default."""
+        is_field = self.symbol is not None and self.symbol.kind == "field"
+        return is_field and (self.name.isupper() or "default" in self.name.lower())
+
+    @property
     def is_command_line_option(self) -> bool:
         """Whether the name is written as a string, or is a field that an annotation turns into an option."""
         if self.symbol and self.symbol.kind == "field" and self.symbol.annotations:
@@ -71,24 +77,24 @@ class Binding:
         return evaluate_in_file(self.expression, self.file)
 
 
-def _find_line(file: ParsedFile, name: str, first_line: int, last_line: int) -> int:
-    """Return the first line in the range that gives `name` a value, or else `first_line`."""
-    lines, pattern = file.get_view(extract_comparable_lines), re.compile(rf"\b{re.escape(name)}\b[^,]*[=?|]")
-    return next((line for line in range(first_line, last_line + 1) if pattern.search(lines[line - 1])), first_line)
+def _find_line(file: ParsedFile, name: str, expression: str, first_line: int, last_line: int) -> int:
+    """Return the first line in the range that has `name` and the start of `expression`, or else `first_line`."""
+    lines, head = file.get_view(extract_comparable_lines), expression.partition("\n")[0]
+    numbers = range(first_line, last_line + 1)
+    return next((number for number in numbers if head in lines[number - 1].partition(name)[2]), first_line)
 
 
 def _iterate_declarations(file: ParsedFile) -> Iterator[Binding]:
     for name, expression, symbol, type_names in list_option_defaults(file):
-        yield Binding(
-            "option", name, expression, file, _find_line(file, name, symbol.line, symbol.end_line), symbol, type_names
-        )
+        line = _find_line(file, name, expression, symbol.line, symbol.end_line)
+        yield Binding("option", name, expression, file, line, symbol, type_names)
     for declaration in file.symbols:
         if isinstance(declaration, Field) and declaration.value:
             yield Binding("field", declaration.name, declaration.value, file, declaration.line, declaration)
         line = declaration.line
         for parameter in declaration.parameters if isinstance(declaration, Function) else ():
             if parameter.name and parameter.default:
-                line = _find_line(file, parameter.name, line, declaration.end_line)
+                line = _find_line(file, parameter.name, parameter.default, line, declaration.end_line)
                 yield Binding("parameter", parameter.name, parameter.default, file, line, declaration)
 
 

@@ -78,8 +78,7 @@ class _StaleValueFinder:
         """Return `binding`, and the fields, parameters and options that are initialized from it, transitively."""
         bindings = [binding]
         for source in bindings:
-            is_constant = source.name.isupper() or "default" in source.name.lower()
-            if source.symbol and source.symbol.kind == "field" and is_constant:
+            if source.is_constant:
                 paths = [source.path, *self._search.find_code_paths(source.name)]
                 for file in self._search.load_files(paths):
                     aliases = file.get_view(index_aliases).get(source.name, ())

@@ -1,12 +1,12 @@
 """Decide whether the subject of a stated value is a given field, parameter, constant or option."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 from posixpath import basename, dirname
 from typing import Literal
 
-from engine.comments.parsed_doc import SELF_QUALIFIERS, parse_doc
+from engine.comments.parsed_doc import SELF_QUALIFIERS, is_compound_identifier, parse_doc
 from engine.comments.value_subjects import ValueStatement, index_value_statements
 from engine.diff.impact.declared_values import Binding, find_bindings
 from engine.index.proximity import get_file_stem, get_language_family
@@ -17,7 +17,7 @@ from engine.rules.stale_value import NAME
 from engine.text.option_names import OptionKey, get_option_key, list_spellings
 from engine.text.tokenization import IDENTIFIER
 from engine.types.parsed_file import ParsedFile
-from engine.types.symbol import Function, PageBlock
+from engine.types.symbol import Field, Function, PageBlock, Symbol
 
 MAX_FILES_WITH_NAME = 2000
 
@@ -28,11 +28,13 @@ Resolution = Literal["proven", "likely", "unresolved"]
 def is_own_statement(statement: ValueStatement, binding: Binding) -> bool:
     """Return whether `statement` is in the comment of `binding`, of its accessor, or of its function or type."""
     symbol, subject, owner = statement.symbol, statement.subject, binding.symbol
+    if symbol.kind == "field" and symbol.path == binding.path and symbol.line <= binding.line <= symbol.end_line:
+        return get_option_key(symbol.name) == statement.key and not subject.qualifiers
     if owner is None or subject.source == "description":
         return False
     if isinstance(symbol, Function) and isinstance(owner, Function) and symbol.is_same(owner):
-        # `options.size` is not the parameter `size`.
-        return not subject.qualifiers or binding.role != "parameter"
+        # `options.size` may be an option, but is not the parameter `size`.
+        return len(subject.qualifiers) <= (binding.role != "parameter")
     if subject.qualifiers or get_file_stem(symbol.path) != get_file_stem(owner.path):
         return False
     if symbol.kind == "type":
@@ -43,7 +45,8 @@ def is_own_statement(statement: ValueStatement, binding: Binding) -> bool:
     if binding.role == "constructor":
         return symbol.path == owner.path and not binding.type_names.isdisjoint(symbol.scope[-1:])
     is_sibling = owner.kind == "field" and (symbol.path, symbol.scope) == (owner.path, owner.scope)
-    return is_sibling and (symbol == owner or symbol.kind == "function" or symbol.name != owner.name)
+    # Two definitions of one name are alternatives, as under `#ifdef`.
+    return is_sibling and not (isinstance(symbol, Field) and symbol.value and symbol.name == owner.name)
 
 
 def _group_labels(file: ParsedFile) -> dict[object, list[ValueStatement]]:
@@ -59,14 +62,25 @@ def _get_keys(names: Iterable[str]) -> set[OptionKey]:
     return set(map(get_option_key, names)) - {()}
 
 
+def _get_headings(symbol: Symbol) -> tuple[str, ...]:
+    return symbol.headings if isinstance(symbol, PageBlock) else ()
+
+
+def _list_title_names(titles: Sequence[str]) -> list[str]:
+    """Return the code in `titles`, and each title as a whole."""
+    names = ((title, name) for title in titles for name in IDENTIFIER.findall(title))
+    return [*titles, *(name for title, name in names if "`" in title or is_compound_identifier(name))]
+
+
 class OwnershipResolver:
     """Obtain it with `environment.get_shared`."""
 
     def __init__(self, environment: RuleEnvironment) -> None:
         self._environment, self._index = environment, environment.index
         self._resolver = self._index.get_view(Resolver)
-        self.list_bindings = cache(self._list_bindings)
-        self.list_type_names = cache(self._list_type_names)
+        self.list_bindings = cache(self._find_bindings)
+        self._list_source_paths = cache(self._find_source_paths)
+        self._get_owner_keys = cache(self._find_owner_keys)
         self._list_agreeing_keys = cache(self._find_agreeing_keys)
 
     def is_in_package(self, path: str, binding_path: str) -> bool:
@@ -74,10 +88,14 @@ class OwnershipResolver:
         is_same_language = get_language_family(path) in ("", get_language_family(binding_path))
         return is_same_language and self._resolver.packages.is_in_package(path, binding_path)
 
-    def _list_bindings(self, name: str, path: str) -> list[Binding] | None:
+    def _find_source_paths(self, name: str, path: str) -> list[str]:
+        """Return the production source files that have `name`, and that the documentation at `path` may describe."""
+        paths = filter(get_language_family, self._index.find_code_paths(name))
+        return [other for other in paths if is_production_path(other) and self.is_in_package(path, other)]
+
+    def _find_bindings(self, name: str, path: str) -> list[Binding] | None:
         """Return the bindings that `name` may mean in the documentation at `path`; None if there are too many."""
-        paths = {found for spelling in list_spellings(name) for found in self._index.find_code_paths(spelling)}
-        paths = {p for p in paths if get_language_family(p) and is_production_path(p) and self.is_in_package(path, p)}
+        paths = {other for spelling in list_spellings(name) for other in self._list_source_paths(spelling, path)}
         if len(paths) > MAX_FILES_WITH_NAME:
             note = f"{NAME} did not resolve the names that are in over {MAX_FILES_WITH_NAME:,} source files."
             self._environment.coverage.record_limit(NAME, note)
@@ -85,13 +103,15 @@ class OwnershipResolver:
         files = filter(None, map(self._index.load_file, sorted(paths)))
         return [binding for file in files for binding in find_bindings(file, name)]
 
-    def _list_type_names(self, binding: Binding) -> set[str]:
-        """Return the types that `binding` gives a default to, with their supertypes."""
+    def _find_owner_keys(self, binding: Binding) -> set[OptionKey]:
+        """Return the keys of the declarations around `binding`, and of the types that it may give a default to."""
         hierarchies = (self._resolver.find_hierarchy(name, binding.file) for name in binding.type_names)
-        return {
-            *binding.type_names,
-            *(found.name for hierarchy in filter(None, hierarchies) for found in hierarchy.types),
-        }
+        supertypes = (declaration.name for hierarchy in filter(None, hierarchies) for declaration in hierarchy.types)
+        names = [*binding.container, *binding.type_names, *supertypes]
+        if isinstance(function := binding.symbol, Function) and binding.role in ("statement", "constructor"):
+            annotations = " ".join([function.result, *(parameter.type for parameter in function.parameters)])
+            names += IDENTIFIER.findall(annotations)
+        return _get_keys(names)
 
     def is_alias(self, binding: Binding, constant: Binding) -> bool:
         """Return whether the expression of `binding`, which ends with the name of `constant`, means that constant."""
@@ -107,9 +127,6 @@ class OwnershipResolver:
             bindings = self.list_bindings(constant.name, binding.path) or []
         declarations = [other for other in bindings if other.name == constant.name and other.role == "field"]
         return [(other.path, other.line) for other in declarations] == [(constant.path, constant.line)]
-
-    def _get_owner_keys(self, binding: Binding) -> set[OptionKey]:
-        return _get_keys([*binding.container, *self.list_type_names(binding)])
 
     def _accepts_qualifiers(self, statement: ValueStatement, file: ParsedFile, binding: Binding) -> bool:
         qualifiers, function = statement.subject.qualifiers, binding.symbol
@@ -145,40 +162,57 @@ class OwnershipResolver:
 
     def list_context_matches(self, statement: ValueStatement, binding: Binding) -> set[OptionKey]:
         """Return the owners of `binding`, and its siblings, that the text around `statement` names."""
-        symbol, subject = statement.symbol, statement.subject
-        doc, titles = parse_doc(symbol), symbol.headings if isinstance(symbol, PageBlock) else ()
+        symbol, subject, doc = statement.symbol, statement.subject, parse_doc(statement.symbol)
         sentence = doc.find_sentence(statement.value.start).text
-        names = [*subject.qualifiers, *symbol.scope, *IDENTIFIER.findall(" ".join(titles))]
-        names += (name for name in binding.container if name in sentence and doc.find_references(name))
-        names += [symbol.name] if symbol.kind == "type" else []
+        names = [*subject.qualifiers, *symbol.scope, *([symbol.name] if symbol.kind == "type" else [])]
+        names += (name for name in binding.container if f"`{name}" in sentence)
+        titles = [title for title in _get_headings(symbol) if subject.name not in title]
+        names += _list_title_names(titles[-1:])
         matches = self._get_owner_keys(binding) & _get_keys(names)
         if symbol.kind == "page" and subject.source == "label":
             matches |= self._list_agreeing_keys(symbol.path, subject.group, binding.path, binding.container)
         return matches - {binding.key}
 
     def _list_distinguishing_matches(self, statement: ValueStatement, binding: Binding) -> set[OptionKey]:
-        """Return `list_context_matches`, and the package's name if a heading has it."""
-        titles = statement.symbol.headings if isinstance(statement.symbol, PageBlock) else ()
-        package = _get_keys([basename(self._resolver.packages.get_package(binding.path))])
-        return self.list_context_matches(statement, binding) | package & _get_keys(titles)
+        """Return `list_context_matches`, and the owners and the package that any heading names."""
+        keys = self._get_owner_keys(binding) | _get_keys([basename(self._resolver.packages.get_package(binding.path))])
+        title_keys = _get_keys(_list_title_names(_get_headings(statement.symbol)))
+        return self.list_context_matches(statement, binding) | (keys & title_keys)
+
+    def _may_describe(self, statement: ValueStatement, file: ParsedFile, binding: Binding) -> bool:
+        """Return whether the field or parameter that a comment documents may take its default from `binding`."""
+        symbol, subject, owner = statement.symbol, statement.subject, binding.symbol
+        own_bindings = (other for other in find_bindings(file, subject.name) if is_own_statement(statement, other))
+        if any(other.value or other.expression.isupper() for other in own_bindings):
+            return False
+        if isinstance(symbol, Function) and subject.source == "label":
+            # The function must pass its parameter on.
+            names = {binding.name} if binding.role == "field" else set(binding.container)
+            return not (names - {*symbol.scope, subject.name}).isdisjoint(IDENTIFIER.findall(symbol.body))
+        if binding.role == "parameter" and isinstance(owner, Function) and owner.role != "constructor":
+            return subject.source == "name"
+        return subject.source == "name" or binding.is_constant or bool(self.list_context_matches(statement, binding))
+
+    def _is_in_other_language(self, name: str, path: str, binding: Binding) -> bool:
+        """Return whether another package that the page at `path` covers has `name`, in another language."""
+        get_package, family = self._resolver.packages.get_package, get_language_family(binding.path)
+        return any(
+            get_language_family(other) != family and get_package(other) != get_package(binding.path)
+            for other in self._list_source_paths(name, path)
+        )
 
     def is_eligible(self, statement: ValueStatement, file: ParsedFile, binding: Binding) -> bool:
-        """Return False if the package, a qualifier or the documented code shows that another value is meant."""
+        """Return False if the package, a qualifier or the documented code shows that another value may be meant."""
         symbol, subject = statement.symbol, statement.subject
         if not self.is_in_package(symbol.path, binding.path):
             return False
         if subject.name.startswith("--") and not binding.is_command_line_option:
             return False
-        if symbol.kind != "page":
-            own_bindings = (b for b in find_bindings(file, subject.name) if is_own_statement(statement, b))
-            if any(other.value or other.expression.isupper() for other in own_bindings):
-                return False
-        if isinstance(symbol, Function) and subject.source == "label":
-            # Another function's parameter has its own default, unless the function passes it on.
-            names = {binding.name} if binding.role == "field" else set(binding.container)
-            if (names - {*symbol.scope, subject.name}).isdisjoint(IDENTIFIER.findall(symbol.body)):
-                return False
-        return not subject.qualifiers or self._accepts_qualifiers(statement, file, binding)
+        if subject.qualifiers and not self._accepts_qualifiers(statement, file, binding):
+            return False
+        if symbol.kind == "page":
+            return not self._is_in_other_language(subject.name, symbol.path, binding)
+        return self._may_describe(statement, file, binding)
 
     def resolve_statement(self, statement: ValueStatement, file: ParsedFile, binding: Binding) -> Resolution:
         """Resolve `statement`, which has the key of `binding` and the value that `binding` had."""

@@ -116,5 +116,14 @@ GRAMMAR = SymbolGrammar(
         "enum_member_declaration": _declare_member,
         "using_directive": _declare_import,
     },
-    containers=frozenset(["namespace_declaration", "declaration_list", "preproc_if", "preproc_elif", "preproc_else"]),
+    containers=frozenset(
+        [
+            "namespace_declaration",
+            "file_scoped_namespace_declaration",
+            "declaration_list",
+            "preproc_if",
+            "preproc_elif",
+            "preproc_else",
+        ]
+    ),
 )

@@ -70,6 +70,13 @@ def _declare_namespace(node: Node, owner: SymbolDeclaration | None) -> Iterator[
         yield SymbolDeclaration("module", "module", name, node, first, _is_public(name, node, first, owner), body)
 
 
+def _find_object_literal(value: Node | None) -> Node | None:
+    """Return the object literal that `value` is, apart from any type assertions."""
+    while value and value.type in ("as_expression", "satisfies_expression"):
+        value = value.named_children[0]
+    return value if value and value.type == "object" else None
+
+
 def _declare_binding(
     name: Node, node: Node, value: Node | None, owner: SymbolDeclaration | None, scope: list[str] | None = None
 ) -> Iterator[SymbolDeclaration]:
@@ -88,7 +95,7 @@ def _declare_binding(
             node,
             first,
             _is_public(name, node, first, owner),
-            body=value if value and value.type == "object" else None,
+            body=_find_object_literal(value),
             scope=scope,
             annotations=[*decorators, *get_children(node, "decorator")],
             type=get_field_text(node, "type").lstrip(": "),
