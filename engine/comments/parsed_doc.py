@@ -259,7 +259,7 @@ class ParsedDoc:
     @cached_property
     def references(self) -> list[DocReference]:
         """The names that are written as code, in order. Of a qualified name, only the last part is listed."""
-        references = (self._create_reference(match) for match in _NAME.finditer(self.text) if self._may_be_code(match))
+        references = (self.get_reference(*match.span()) for match in _NAME.finditer(self.text) if self._may_be_code(match))
         return [reference for reference in references if reference.is_code and not reference.is_qualifier]
 
     def find_references(self, name: str) -> list[DocReference]:
@@ -268,7 +268,7 @@ class ParsedDoc:
             return []
         plural = "s?" if name[0].isupper() and name[-1].islower() else ""
         matches = re.finditer(rf"(?<![\w$]){re.escape(name)}(?={plural}(?![\w$]))", self.text)
-        return [self._create_reference(match) for match in matches if match.start() not in self._paths]
+        return [self.get_reference(*match.span()) for match in matches if match.start() not in self._paths]
 
     @cached_property
     def _paths(self) -> _SpanSet:
@@ -301,13 +301,13 @@ class ParsedDoc:
             or start in self._links
         ) and start not in self._paths
 
-    def _create_reference(self, match: re.Match[str]) -> DocReference:
-        start = match.start()
+    def get_reference(self, start: int, end: int) -> DocReference:
+        """Return the reference whose name is the range from `start` to `end`."""
         is_link = start in self._links
         return DocReference(
-            match[0],
+            self.text[start:end],
             start,
-            match.end(),
+            end,
             is_marked=is_link or start in self._code_spans,
             is_quoted_name=start in self._quoted_names,
             is_link=is_link,

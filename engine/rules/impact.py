@@ -10,9 +10,10 @@ from itertools import product
 from engine.diff.impact.file_edits import FileEdit, list_file_edits
 from engine.index.similar_names import compute_similarity
 from engine.parsing.file_classification import is_production_path
-from engine.parsing.files import is_reviewed_path
+from engine.parsing.languages import detect_language
+from engine.parsing.markup import detect_page_format
 from engine.rules.base import RuleContext, RuleEnvironment
-from engine.types.finding import Cause
+from engine.types.finding import Cause, SkippedFile
 from engine.types.parsed_file import ParsedFile
 from engine.types.source import encode
 from engine.types.symbol import Symbol
@@ -97,19 +98,31 @@ class MentionSearch:
         self._coverage.record_limit(self._rule_name, note)
 
     def load_files(self, paths: Iterable[str], prefilter: re.Pattern[str] | None = None) -> Iterator[ParsedFile]:
-        """Yield the production source files and current pages among `paths` whose text matches `prefilter`."""
+        """Yield the production source files and pages among `paths` whose text matches `prefilter`.
+
+        A page's parts that have no blocks, such as its history, are recorded as unread if they match.
+        """
         for path in dict.fromkeys(paths):
-            if not is_reviewed_path(path) or not is_production_path(path):
+            if not (detect_language(path) or detect_page_format(path)) or not is_production_path(path):
                 continue
             if path not in self.changed_files and path not in self._parsed_paths:
-                if len(self._parsed_paths) >= MAX_PARSED_FILES:
-                    self.record_limit(f"{MAX_PARSED_FILES:,} other files")
-                    continue
                 if prefilter and not prefilter.search(self.index.read_text(path)):
                     continue
+                if len(self._parsed_paths) >= MAX_PARSED_FILES:
+                    self.record_limit(f"{MAX_PARSED_FILES:,} other files")
+                    return
                 self._parsed_paths.add(path)
             if file := self.index.load_file(path):
+                self._record_unread_parts(file, prefilter)
                 yield file
+            elif not self.index.repository.is_excluded(path):
+                self._coverage.record_unread(SkippedFile(path, "has a changed name, but cannot be parsed"))
+
+    def _record_unread_parts(self, file: ParsedFile, pattern: re.Pattern[str] | None) -> None:
+        for part in file.unread_parts if pattern and not self.index.repository.is_excluded(file.source.path) else ():
+            first_line, last_line = part.lines or (1, len(file.source.lines))
+            if pattern and any(map(pattern.search, file.source.lines[first_line - 1 : last_line])):
+                self._coverage.record_unread(part)
 
     @cached_property
     def _old_documentation(self) -> str:

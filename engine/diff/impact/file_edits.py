@@ -95,7 +95,7 @@ class FileEdit:
         return self.new.get_view(extract_comparable_lines) if self.new else []
 
     @cached_property
-    def lost_words(self) -> frozenset[str]:
+    def removed_words(self) -> frozenset[str]:
         """The identifiers that the file's code and strings no longer contain."""
         return self.old.get_view(extract_words) - (self.new.get_view(extract_words) if self.new else frozenset())
 

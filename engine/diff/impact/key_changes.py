@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import takewhile
-from posixpath import basename, splitext
+from posixpath import basename, commonpath, dirname, splitext
 
 from engine.diff.comparison import Comparison
 from engine.diff.impact.code_text import STRING_LITERAL, extract_code_text, extract_words
@@ -20,16 +20,18 @@ _KEY = compile_lazily(r"""["']([A-Za-z_]\w+(?:[.-]\w+)*)(?:,\w+)*["']""")
 # Code that declares or reads an option or a key, as opposed to passing one to another program or library.
 _OPTION_DECLARATION = compile_lazily(
     r"(?i)add_?(?:argument|option)|\b(?:option|flag|long)\w*\s*[(=]|flag\w*(?:\(\))?\.\w+\("
-    r"|\b(?:no|required|optional)_argument\b"
+    r"|\b(?:no|required|optional)_argument\b|(?:==|\bcase|strn?cmp\([^()]*,|equals\(|^)\s*[\"']--[\w-]+[\"'](?:\s*(?:\)|:|=>|\{|\|)|$)"
 )
 _KEY_DECLARATION = compile_lazily(
     r"(?i)getenv|environ\b|lookupenv|env::var|environmentvariable|getproperty|(?:json|yaml|toml|mapstructure|env):\""
     r"|(?:conf|config|settings?|options?|opts|kwargs|params)(?:\[|\.(?:get|pop)\w*\()"
-    r"|(?:key|prop\w*|env\w*|opt\w*|\bfeature) *="
+    r"|(?:key|prop\w*|env\w*|opt\w*|\bfeature) *=|\bget\w*\([\"'][a-z]\w*\.\w"
 )
 _OPTIONS_OBJECT = compile_lazily(r"\b(opts|options|config|settings|props)\b|\bfunction\b.*\(\{")
 _DERIVED_OPTION = compile_lazily(r"[(, ]long\s*[,)]")
-_PACKAGE_FILE_STEMS = ("__init__", "mod", "index")
+_PACKAGE_FILE_STEMS = ("__init__", "mod")
+# By suffix, for the languages in which a module path spells the path of a file.
+_MODULE_SEPARATORS = {".py": ".", ".java": ".", ".rs": "::"}
 
 
 def _extract_keys(line: str) -> list[str]:
@@ -43,48 +45,51 @@ def iterate_key_changes(edit: FileEdit) -> Iterator[NameChange]:
     old_keys, new_keys = (
         {key for line in lines for key in _extract_keys(line)} for lines in (edit.old_lines, edit.new_lines)
     )
-    lost_keys = old_keys - new_keys
-    for number, line in enumerate(edit.old_lines if lost_keys else (), 1):
+    removed_keys = old_keys - new_keys
+    for number, line in enumerate(edit.old_lines if removed_keys else (), 1):
         keys = _extract_keys(line)
         line_edit = edit.line_edits.get(number)
         replacements = _extract_keys(line_edit.new_text) if line_edit and keys else []
         for index, key in enumerate(keys):
-            if key not in lost_keys:
+            if key not in removed_keys:
                 continue
             # A call's first argument may be on the line below its callee.
             statement = line if line[0] not in "\"'" else " ".join(edit.old_lines[max(0, number - 2) : number])
             declares_option = bool(_OPTION_DECLARATION.search(statement))
-            is_declared = declares_option or (key[0] != "-" and bool(_KEY_DECLARATION.search(statement)))
-            successor = replacements[index] if len(replacements) == len(keys) else ""
-            if successor in old_keys or successor.startswith("-") != key.startswith("-"):
-                successor = ""
-            old_words, new_words = split_words(key), split_words(successor)
-            differs_in_one_word = len(old_words) == len(new_words) > 1 and len({*old_words} - {*new_words}) == 1
-            is_similar = bool(successor) and (differs_in_one_word or are_names_similar(key, successor))
-            is_only_edit = bool(successor and line_edit and line_edit.new_text == line.replace(key, successor))
-            is_related = is_similar or (is_only_edit and not set(old_words).isdisjoint(new_words))
-            if not is_declared and not (is_related and (CODE_NAME.search(key) or re.search(r"[.-]", key))):
+            if not declares_option and (key[0] == "-" or not _KEY_DECLARATION.search(statement)):
                 continue
-            lost_keys.remove(key)
+            replacement = replacements[index] if len(replacements) == len(keys) else ""
+            if replacement in old_keys or replacement.startswith("-") != key.startswith("-"):
+                replacement = ""
+            old_words, new_words = split_words(key), split_words(replacement)
+            differs_in_one_word = len(old_words) == len(new_words) > 1 and len({*old_words} - {*new_words}) == 1
+            is_similar = bool(replacement) and (differs_in_one_word or are_names_similar(key, replacement))
+            is_only_edit = bool(replacement and line_edit and line_edit.new_text == line.replace(key, replacement))
+            removed_keys.remove(key)
             is_option, is_certain = key.startswith("-"), is_similar or is_only_edit
-            successor = successor if is_certain else ""
-            description = describe_name_change(key, successor, "the option" if is_option or declares_option else "")
+            replacement = replacement if is_certain else ""
+            description = describe_name_change(key, replacement, "the option" if is_option or declares_option else "")
             cause = Cause(edit.path, edit.get_new_line(number), description)
             yield NameChange(
-                "option" if is_option else "key", key.lstrip("-"), successor.lstrip("-"), cause, is_certain
+                "option" if is_option else "key", key.lstrip("-"), replacement.lstrip("-"), cause, is_certain
             )
 
 
 def iterate_property_changes(edit: FileEdit) -> Iterator[NameChange]:
     """Yield the renamed properties of an options object, which has no declaration in a dynamically typed language."""
-    lost_words = set(edit.lost_words)
-    for line_edit in edit.line_edits.values() if lost_words else ():
+    removed_words = set(edit.removed_words)
+    for line_edit in edit.line_edits.values() if removed_words else ():
         if (old_match := _OPTIONS_OBJECT.search(line_edit.old_text)) is None:
             continue
         for old, new in line_edit.substitutions:
             is_property = re.search(rf"(?:{old_match[1]}\.|[{{,] ?){re.escape(old)}\b(?!\()", line_edit.old_text)
-            if old in lost_words and is_property and new.isidentifier() and new not in edit.old.get_view(extract_words):
-                lost_words.remove(old)
+            if (
+                old in removed_words
+                and is_property
+                and new.isidentifier()
+                and new not in edit.old.get_view(extract_words)
+            ):
+                removed_words.remove(old)
                 yield NameChange(
                     "key", old, new, Cause(edit.path, line_edit.new_line, describe_name_change(old, new)), True
                 )
@@ -108,15 +113,14 @@ def _split_module_path(path: str) -> list[str]:
     return components[:-1] if components[-1] in _PACKAGE_FILE_STEMS else components
 
 
-def _iterate_path_spellings(
-    old: Sequence[str], new: Sequence[str], separators: Sequence[str], cause: Cause
-) -> Iterator[NameChange]:
-    """Yield the shortest suffix of `old` that has two components and differs from `new`, with each separator."""
+def _iterate_module_changes(old: Sequence[str], new: Sequence[str], path: str, cause: Cause) -> Iterator[NameChange]:
+    """Yield the shortest suffix of the module path `old` that has two components and differs from `new`."""
     common_length = len(list(takewhile(bool, map(str.__eq__, old, new)))) if new else len(old)
     start = max(0, min(common_length - 1, len(old) - 2))
-    for separator in separators if len(old) - start > 1 else ():
-        is_certain = start < common_length and bool(new)
-        yield NameChange("path", separator.join(old[start:]), separator.join(new[start:]), cause, is_certain)
+    separator = _MODULE_SEPARATORS.get(splitext(path)[1])
+    if separator and len(old) - start > 1:
+        old_name, new_name = separator.join(old[start:]), separator.join(new[start:])
+        yield NameChange("path", old_name, new_name, cause, start < common_length and bool(new), old_path=path)
 
 
 def iterate_path_changes(comparison: Comparison, edits: Sequence[FileEdit]) -> Iterator[NameChange]:
@@ -127,15 +131,15 @@ def iterate_path_changes(comparison: Comparison, edits: Sequence[FileEdit]) -> I
             continue
         description = f"moves {quote_code(old_path)} to {quote_code(new_path)}"
         cause = Cause(edit.path, int(bool(edit.new)), description if edit.new else describe_name_change(old_path, ""))
-        if new_path:
-            yield from _iterate_path_spellings(old_path.split("/"), new_path.split("/"), ["/"], cause)
-        elif "/" in old_path:
-            # A suffix such as `src/main.ts` may be a path in the reader's own project.
-            yield NameChange("path", old_path, "", cause)
-        old_module, new_module = _split_module_path(old_path), _split_module_path(new_path) if new_path else []
-        yield from _iterate_path_spellings(old_module, new_module, ["::" if old_path.endswith(".rs") else "."], cause)
+        # The part of the paths from their last common directory, or the whole paths.
+        start = len(dirname(commonpath([dirname(old_path), dirname(new_path or old_path)])))
+        old_name, new_name = (path[start:].lstrip("/") for path in (old_path, new_path))
+        if "/" in old_name:
+            yield NameChange("path", old_name, new_name, cause, bool(new_path), old_path=old_path)
         if basename(old_path) != basename(new_path) and CODE_NAME.match(basename(old_path)):
-            yield NameChange("path", basename(old_path), basename(new_path), cause, bool(new_path))
+            yield NameChange("path", basename(old_path), basename(new_path), cause, bool(new_path), old_path=old_path)
+        new_module = _split_module_path(new_path) if new_path else []
+        yield from _iterate_module_changes(_split_module_path(old_path), new_module, old_path, cause)
     retained_files = {edit.path: edit.new for edit in edits if edit.new and edit.path == edit.old.source.path}
     for change in comparison.symbol_changes:
         old, new = change.old, change.symbol
@@ -147,5 +151,4 @@ def iterate_path_changes(comparison: Comparison, edits: Sequence[FileEdit]) -> I
             if "export *" not in file.get_view(extract_code_text):
                 cause = Cause(new.path, new.line, f"moves {quote_code(old.name)} to {quote_code(new.path)}")
                 old_module, new_module = ([*_split_module_path(symbol.path), symbol.name] for symbol in (old, new))
-                separator = "::" if old.traits.has_module_declarations else "."
-                yield from _iterate_path_spellings(old_module, new_module, [separator], cause)
+                yield from _iterate_module_changes(old_module, new_module, old.path, cause)

@@ -1,23 +1,28 @@
-"""List the symbols, parameters and other identifiers that a change renames, removes or moves."""
+"""List the symbols, parameters and variables that a change renames, removes or moves."""
 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from difflib import SequenceMatcher
 from functools import cached_property
 from typing import Literal
 
 from engine.diff.comparison import Comparison, SymbolChange
-from engine.diff.impact.code_text import extract_words
+from engine.diff.impact.code_text import extract_words, find_enclosing_function
 from engine.diff.impact.file_edits import FileEdit
+from engine.index.similar_names import compute_similarity
+from engine.patterns import compile_lazily
 from engine.text.tokenization import IDENTIFIER, split_words
 from engine.types.finding import Cause, quote_code
 from engine.types.symbol import Function, Symbol
 
-# "key" is a string literal such as an environment variable; "identifier" is a name without an extracted declaration.
-NameKind = Literal["symbol", "parameter", "identifier", "option", "key", "path"]
+# "key" is a string literal such as an environment variable; "variable" is local to a function.
+NameKind = Literal["symbol", "parameter", "variable", "option", "key", "path"]
 _MIN_NAME_SIMILARITY = 0.6
+# A statement that declares or assigns a name. A line that ends with a comma is an argument, perhaps of another library.
+_ASSIGNED_NAME = compile_lazily(
+    r"(?:[\w<>\[\]:*&]++ )*?[*&]?(?P<receiver>(?:self|this)\.)?(?P<name>[A-Za-z_]\w*+)(?:: [^=]++| :| )=(?!=)(?!.*,$)"
+)
 
 
 @dataclass(frozen=True)
@@ -34,6 +39,8 @@ class NameChange:
     # The enclosing type before and after the change; empty at the top level.
     old_owner: str = ""
     new_owner: str = ""
+    # Of a change of kind "path", the file before the change.
+    old_path: str = ""
 
 
 def get_owner(symbol: Symbol) -> str:
@@ -50,7 +57,7 @@ def are_names_similar(old_name: str, new_name: str) -> bool:
     old_words, new_words = set(split_words(old_name)), set(split_words(new_name))
     if 2 * len(old_words & new_words) > min(len(old_words), len(new_words)):
         return True
-    return SequenceMatcher(None, old_name[:100].lower(), new_name[:100].lower()).ratio() >= _MIN_NAME_SIMILARITY
+    return compute_similarity(old_name, new_name) >= _MIN_NAME_SIMILARITY
 
 
 def _list_parameter_types(symbol: Symbol) -> list[str]:
@@ -87,7 +94,7 @@ class NameChangeExtractor:
                 symbols[change.symbol.name].append(change.symbol)
         return symbols
 
-    def _find_successor(self, change: SymbolChange, old: Symbol, edit: FileEdit) -> Symbol | None:
+    def _find_replacement(self, change: SymbolChange, old: Symbol, edit: FileEdit) -> Symbol | None:
         """Return the symbol that replaces `old`, if the evidence is strong enough for a fix."""
         if change.status != "removed" and change.symbol.name == old.name:
             return change.symbol
@@ -135,7 +142,7 @@ class NameChangeExtractor:
                 continue
             if getattr(old, "construct", "") == "implementation":
                 continue
-            new = self._find_successor(change, old, edit)
+            new = self._find_replacement(change, old, edit)
             if new and get_owner(new) != owner and not are_names_similar(old.name, new.name):
                 new = None
             if new is None:
@@ -166,34 +173,36 @@ class NameChangeExtractor:
             for index, name in enumerate(old_names):
                 if not IDENTIFIER.fullmatch(name) or name in new_names:
                     continue
-                successor = new_names[index] if len(new_names) == len(old_names) else ""
-                is_certain = bool(successor) and successor not in old_names
+                replacement = new_names[index] if len(new_names) == len(old_names) else ""
+                is_certain = bool(replacement) and replacement not in old_names
                 is_certain = is_certain and (
-                    self._substitutions[name][successor] > 1 or are_names_similar(name, successor)
+                    self._substitutions[name][replacement] > 1 or are_names_similar(name, replacement)
                 )
-                successor = successor if is_certain else ""
+                replacement = replacement if is_certain else ""
                 # `**kwargs` or a decorator may still accept the name.
                 if f'"{name}"' in new.annotations.replace("'", '"') or (
-                    is_variadic and (name in new_words or not successor)
+                    is_variadic and (name in new_words or not replacement)
                 ):
                     continue
-                cause = Cause(new.path, new.line, describe_name_change(name, successor, "the parameter"))
-                yield NameChange("parameter", name, successor, cause, is_certain, new, get_owner(old), get_owner(new))
+                cause = Cause(new.path, new.line, describe_name_change(name, replacement, "the parameter"))
+                yield NameChange("parameter", name, replacement, cause, is_certain, new, get_owner(old), get_owner(new))
 
-    def iterate_identifier_changes(self) -> Iterator[NameChange]:
-        """Yield each identifier that a file loses, and that the same new one replaces throughout the change."""
+    def iterate_assignment_changes(self) -> Iterator[NameChange]:
+        """Yield the renamed local variables, and the attributes and constants that have no extracted declaration."""
         for edit in self._edits.values():
-            remaining_words = set(edit.lost_words)
-            for line_edit in edit.line_edits.values() if remaining_words else ():
-                for old, new in line_edit.substitutions:
-                    counts = self._substitutions.get(old)
-                    if old in remaining_words and counts and counts[new] == counts.total():
-                        remaining_words.remove(old)
-                        is_new = new not in edit.old.get_view(extract_words)
-                        # A call or a type that is only used here belongs to another library, which still has it.
-                        is_own = re.search(rf"\b{old}\s*(?::?=(?!=)|:(?!:))|\.{old}\b(?!\s*[(.<])", line_edit.old_text)
-                        is_certain = is_new and bool(is_own) and not old[0].isupper() and are_names_similar(old, new)
-                        cause = Cause(
-                            edit.path, line_edit.new_line, f"replaces {quote_code(old)} with {quote_code(new)}"
-                        )
-                        yield NameChange("identifier", old, new, cause, is_certain)
+            remaining_words = set(edit.removed_words)
+            for line_edit in edit.line_edits.values() if remaining_words and edit.new else ():
+                target = _ASSIGNED_NAME.match(line_edit.old_text)
+                old = target["name"] if target else ""
+                new = dict(line_edit.substitutions).get(old, "") if old in remaining_words else ""
+                counts = self._substitutions[old]
+                if target and edit.new and new and counts[new] == counts.total() > 0:
+                    remaining_words.remove(old)
+                    is_certain = new not in edit.old.get_view(extract_words) and are_names_similar(old, new)
+                    cause = Cause(edit.path, line_edit.new_line, describe_name_change(old, new))
+                    function = find_enclosing_function(edit.new, line_edit.new_line)
+                    if function and not target["receiver"]:
+                        yield NameChange("variable", old, new, cause, is_certain)
+                    elif is_certain:
+                        owner = get_owner(function) if function else ""
+                        yield NameChange("symbol", old, new, cause, True, None, owner, owner)

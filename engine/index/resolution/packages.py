@@ -175,10 +175,13 @@ class Packages:
                 return ModulePath(directory, tuple(parts[length:]) if family == "rust" else ())
         return None
 
-    def is_internal(self, imported: Import, importer: str, family: str = "") -> bool:
-        """Return whether `imported` names something in the repository. `family` defaults to that of `importer`."""
+    def find_imported_module(self, imported: Import, importer: str, family: str = "") -> ModulePath | None:
+        """Return `find_module` for the target of `imported`. `family` defaults to that of `importer`."""
         family = family or get_language_family(importer)
         target = imported.target.partition(":")[0]
         # A Java import ends with a type, and perhaps with one of its members.
         target = re.sub(r"\.[A-Z].*", "", target) if family == "java" else target
-        return self.find_module(target, family, importer) is not None
+        return self.find_module(target, family, importer)
+
+    def is_internal(self, imported: Import, importer: str, family: str = "") -> bool:
+        return self.find_imported_module(imported, importer, family) is not None

@@ -2,9 +2,10 @@
 
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
+from itertools import chain
 from posixpath import dirname
 from typing import Literal
 
@@ -23,6 +24,7 @@ from engine.index.symbol_table import RepositoryIndex
 from engine.index.word_scan import scan_code_words
 from engine.parsing.file_classification import is_production_path
 from engine.parsing.languages.calls.grammars import STANDARD_NAMES
+from engine.patterns import compile_lazily
 from engine.text.tokenization import IDENTIFIER
 from engine.types.parsed_file import ParsedFile
 from engine.types.symbol import Field, Function, Import, Type
@@ -33,6 +35,7 @@ Status = Literal["found", "absent", "unknown"]
 _MAX_HIERARCHY_TYPES = 40
 # A variable that is assigned from a longer chain of other variables is unknown.
 _MAX_VARIABLE_DEPTH = 8
+_STANDARD_LIBRARY = compile_lazily(r"(?i)(?:javax?|system|std|node)\b")
 # Precedes a doc tool's or an example's own declaration of a name that the code does not have.
 _DOC_DECLARATION = (
     r"(?m)(?:^[^\w\n]*+(?:(?:public|private|protected|static|export|async|pub) )*+"
@@ -254,6 +257,35 @@ class Resolver:
             else:
                 owner = replace(owner, kind="value", name=name)
         return owner
+
+    def is_own_callable(self, callee: DocReference, scope: Scope) -> bool:
+        """Return whether the function or type `callee` belongs to the repository."""
+        owner = self.find_owner(callee, scope)
+        if owner.kind != "none":
+            return owner.is_internal
+        if scope.examples.find_binding(callee.name, scope.get_position(callee.start)):
+            return self.resolve_qualifiers([callee.name], scope, scope.get_position(callee.start)).is_internal
+        symbols = self._index.find_symbols(callee.name, scope.code_file.source.path)
+        is_declared = any(is_production_path(symbol.path) and not symbol.scope for symbol in symbols)
+        is_declared = is_declared or callee.name in self.packages.get_named_packages("javascript")
+        return (is_declared or callee.name in scope.file.symbols_by_name) and not self.has_external_wildcard(scope)
+
+    def _iterate_external_imports(self, scope: Scope) -> Iterator[Import]:
+        for binding in chain.from_iterable(scope.examples.bindings.values()):
+            if binding.imported and not self.packages.is_internal(binding.imported, scope.symbol.path, binding.family):
+                yield binding.imported
+
+    def has_external_wildcard(self, scope: Scope) -> bool:
+        """Return whether the examples import every name of another project, and of no module of the repository."""
+        wildcards = [binding.imported for binding in scope.examples.bindings.get("*", ()) if binding.imported]
+        external = [imported for imported in self._iterate_external_imports(scope) if imported.name == "*"]
+        return len(wildcards) == len(external) and any(not _STANDARD_LIBRARY.match(i.target) for i in external)
+
+    def list_external_modules(self, scope: Scope) -> set[str]:
+        """Return the other projects that the examples import, by the first name in each import, in lower case."""
+        targets = (imported.target for imported in self._iterate_external_imports(scope))
+        roots = {match[0].lower() for target in targets if (match := IDENTIFIER.match(target.lstrip("@")))}
+        return {root for root in roots if root not in sys.stdlib_module_names and not _STANDARD_LIBRARY.match(root)}
 
     def resolve_name(self, name: str, owner: Owner) -> Status:
         """Return whether `owner` has `name`. Without an owner, a name is absent if no code has it anywhere."""

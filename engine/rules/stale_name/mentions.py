@@ -3,19 +3,12 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
-from itertools import chain, islice, pairwise
+from dataclasses import dataclass, field, replace
+from itertools import chain, groupby, pairwise
 from posixpath import dirname
 
-from engine.comments.name_usage import (
-    NameUsage,
-    find_clause_span,
-    is_about_past,
-    is_distinctive,
-    iterate_usages,
-    mask_link_targets,
-)
+from engine.candidates import Candidate, Kind, Wording
+from engine.comments.parsed_doc import DocReference, is_compound_identifier, parse_doc
 from engine.comments.replacements import require_agreement
 from engine.diff.impact.key_changes import (
     derive_option_change,
@@ -23,79 +16,89 @@ from engine.diff.impact.key_changes import (
     iterate_path_changes,
     iterate_property_changes,
 )
-from engine.diff.impact.name_changes import NameChange, NameChangeExtractor
+from engine.diff.impact.name_changes import NameChange, NameChangeExtractor, NameKind
 from engine.fixes import Edit
+from engine.index.resolution import Resolver, Scope
+from engine.parsing.markup import detect_page_format
 from engine.rules import confidence
 from engine.rules.base import RuleContext, RuleEnvironment
-from engine.rules.coverage import MAX_COMMENT_LENGTH
-from engine.rules.impact import (
-    MentionSearch,
-    create_line_fingerprint_key,
-    format_impact_message,
-    get_external_cause,
-    get_file_edits,
-)
+from engine.rules.impact import MentionSearch, create_line_fingerprint_key, get_file_edits
 from engine.rules.stale_name import NAME
-from engine.rules.stale_name.references import Reference, get_callable_name, get_module_name
-from engine.rules.stale_name.resolution import NameResolver
+from engine.rules.stale_name.ownership import Mention, get_callable_name, get_module_name
+from engine.rules.stale_name.strings import resolves_to_path, resolves_to_string
 from engine.text.tokenization import split_words
-from engine.types.finding import Finding, quote_code
 from engine.types.parsed_file import ParsedFile
 from engine.types.symbol import Symbol
 
-MAX_NAMES = 1000
-MAX_MENTIONS = 1000
 # The declarations of one name, such as an interface method and its implementations, that a mention is tested against.
-_MAX_CHANGES_PER_NAME = 12
-_MAX_CANDIDATE_FILES = 300
-_MAX_UNFILTERED_FILES = 30
+MAX_CHANGES_PER_NAME = 200
+
+_KINDS: dict[NameKind, Kind] = {
+    kind: Kind(NAME, kind, "The {subject} names {names}, but this change {causes}.", confidence.VERY_HIGH)
+    for kind in ("symbol", "parameter", "variable", "option", "key", "path")
+}
 
 
 @dataclass(frozen=True)
 class StaleMention:
     offset: int
     change: NameChange
-    # Empty if the successor is not certain.
+    # Empty unless the change certainly renames it.
     replacement: str
+
+    @property
+    def end(self) -> int:
+        return self.offset + len(self.change.old_name)
 
 
 @dataclass
 class MentionTable:
-    mentions: dict[Symbol, list[StaleMention]] = field(default_factory=dict)
+    mentions: dict[Symbol, list[StaleMention]] = field(default_factory=lambda: defaultdict(list))
     files: dict[str, ParsedFile] = field(default_factory=dict)
+    # By function, after the change.
+    parameter_changes: dict[Symbol | None, list[NameChange]] = field(default_factory=lambda: defaultdict(list))
 
 
 def _index_documented_symbols(file: ParsedFile) -> dict[str, list[Symbol]]:
-    """Map each word to the symbols whose documentation has it. A comment that symbols share is listed once."""
+    """Map each word, without a final "s", to the symbols whose documentation has it. A shared comment is listed once."""
     symbols_by_word: dict[str, list[Symbol]] = defaultdict(list)
     for doc, symbol in {symbol.doc: symbol for symbol in reversed(file.symbols)}.items():
-        if doc and len(doc.raw) <= MAX_COMMENT_LENGTH:
-            for word in {word.removesuffix("s") for word in re.findall(r"\w+", doc.raw)}:
-                symbols_by_word[word].append(symbol)
+        for word in {word.rstrip("s") for word in re.findall(r"\w+", doc.raw if doc else "")}:
+            symbols_by_word[word].append(symbol)
     return symbols_by_word
+
+
+def _resolves_to_change(mention: Mention) -> bool:
+    if mention.change.kind in ("option", "key"):
+        return resolves_to_string(mention)
+    return resolves_to_path(mention) if mention.change.kind == "path" else mention.resolves_to_declaration()
+
+
+def _find_references(symbol: Symbol, change: NameChange) -> list[DocReference]:
+    parsed_doc, name = parse_doc(symbol), change.old_name
+    if change.kind != "path":
+        return parsed_doc.find_references(name)
+    matches = re.finditer(rf"(?<!\w){re.escape(name)}", parsed_doc.text)
+    return [parsed_doc.get_reference(*match.span()) for match in matches]
 
 
 class _MentionFinder:
     def __init__(self, environment: RuleEnvironment) -> None:
         self._search = MentionSearch(environment, NAME)
-        self._resolver = NameResolver(self._search)
+        self._index = environment.index
         self._edits = environment.get_shared(get_file_edits)
-
-    @cached_property
-    def _paths_by_lost_word(self) -> dict[str, set[str]]:
-        paths: dict[str, set[str]] = defaultdict(set)
+        self._paths_by_removed_word: dict[str, set[str]] = defaultdict(set)
         for edit in self._edits:
-            for word in edit.lost_words if edit.new else ():
-                paths[word].add(edit.path)
-        return paths
+            for word in edit.removed_words if edit.new else ():
+                self._paths_by_removed_word[word].add(edit.path)
 
     def _group_changes(self) -> dict[str, list[NameChange]]:
-        """Return the changes by old name, with the renames first, since a limit may cut the list."""
+        """Return the changes by old name, with the renames first."""
         comparison = self._search.comparison
         extractor = NameChangeExtractor(comparison, self._edits)
         declared = [*extractor.iterate_symbol_changes(), *extractor.iterate_parameter_changes()]
         symbol_names = {change.old_name for change in declared if change.kind == "symbol"}
-        undeclared = chain(*map(iterate_property_changes, self._edits), extractor.iterate_identifier_changes())
+        undeclared = chain(*map(iterate_property_changes, self._edits), extractor.iterate_assignment_changes())
         changes = chain(
             declared,
             filter(None, map(derive_option_change, declared)),
@@ -105,177 +108,137 @@ class _MentionFinder:
         )
         groups: dict[str, list[NameChange]] = defaultdict(list)
         for change in sorted(changes, key=lambda change: not change.is_certain):
-            if change.cause.path.startswith(self._resolver.submodule_directories):
-                continue
-            if len(change.old_name) > 1 and len(groups[change.old_name]) < _MAX_CHANGES_PER_NAME:
+            if not change.cause.path.startswith(self._index.get_view(Resolver).packages.submodule_directories):
                 groups[change.old_name].append(change)
-        if len(groups) > MAX_NAMES:
-            self._search.record_limit(f"{MAX_NAMES:,} renamed or removed names")
-        return dict(islice(groups.items(), MAX_NAMES))
-
-    def _select_tied_paths(self, change: NameChange, paths: Sequence[str]) -> tuple[list[str], str]:
-        """Return those `paths` that also name the owner in `change`, and a pattern for a mention that is tied to it."""
-        assert change.symbol
-        search, name = self._search, re.escape(change.old_name)
-        if change.kind == "parameter":
-            owner_paths = set(search.find_documentation_paths(get_callable_name(change.symbol)))
-            pattern = rf"`{name}\b|\b{name} ?[=:]"
-        else:
-            owner = change.old_owner or get_module_name(change.symbol)
-            qualifiers = sorted({owner, *split_words(owner)[-1:]})
-            owner_paths = set(chain(search.find_code_paths(owner), *map(search.find_documentation_paths, qualifiers)))
-            pattern = rf"(?:#|::|cref=\"|`~?|\w\.|->){name}\b"
-        return [path for path in paths if path in owner_paths], pattern
+        return groups
 
     def _iterate_candidate_files(self, change: NameChange) -> Iterator[ParsedFile]:
-        """Yield the files that may have a stale mention. Few files are parsed for a name that is common."""
+        """Yield the files whose documentation has the name and, if it is one word, what could qualify it."""
         search, name = self._search, change.old_name
-        yield from search.load_files([change.cause.path, *sorted(self._paths_by_lost_word.get(name, ()))])
-        is_compound = is_distinctive(name)
-        if change.kind == "identifier" and not (change.is_certain and is_compound):
+        yield from search.load_files([change.cause.path, *sorted(self._paths_by_removed_word.get(name, ()))])
+        if change.kind == "variable":
             return
-        paths = list(search.find_documentation_paths(name))
-        if name[0].isupper() and is_compound:
-            paths += search.find_documentation_paths(f"{name}s")
-        if not paths:
-            return
-        if change.is_certain:
-            yield from search.load_files(path for path in paths if path in search.changed_files)
-        if change.kind == "symbol" and change.is_certain:
-            directory = dirname(change.cause.path)
-            sibling_paths = [path for path in paths if dirname(path) == directory][:_MAX_UNFILTERED_FILES]
-            yield from search.load_files(sibling_paths, re.compile(rf"[`#.:\[]{name}\b" if not is_compound else name))
-        pattern = re.escape(name)
-        if change.symbol is None:
-            if not self._resolver.is_removed(change, "", False):
-                return
-            if name.isalpha() and not is_compound:
-                pattern = rf"[-`\"']{pattern}\b|\b{pattern} ?[:=]"
-        elif not is_compound or len(paths) > _MAX_UNFILTERED_FILES:
-            if change.kind == "parameter" or not self._resolver.may_be_removed(change):
-                if self._resolver.is_unused_member(change):
-                    yield from search.load_files(paths[:_MAX_CANDIDATE_FILES], re.compile(rf"\b{name}\("))
-                paths, pattern = self._select_tied_paths(change, paths)
-            elif not (is_compound or change.new_name):
-                pattern = rf"(?:[`#.:>\"\[]|@\w+ ){pattern}\b"
-        if len(paths) > _MAX_CANDIDATE_FILES:
-            search.record_limit(f"{_MAX_CANDIDATE_FILES} files that have a name")
-        yield from search.load_files(paths[:_MAX_CANDIDATE_FILES], re.compile(pattern))
+        paths = [*search.find_documentation_paths(name), *search.find_documentation_paths(f"{name}s")]
+        pattern = rf"\b{re.escape(name)}"
+        if name.isalpha() and not is_compound_identifier(name):
+            pattern = rf"[-`\"'#.:>\[]{name}\b|\b{name}(?:[(.]| ?[:=])" if name.islower() else pattern
+            if symbol := change.symbol:
+                owner = get_callable_name(symbol) if change.kind == "parameter" else change.old_owner
+                owner = owner or get_module_name(symbol)
+                words = {owner, *split_words(owner)[-1:], *self._index.get_view(Resolver).packages.root_packages}
+                related = set(chain(search.find_code_paths(owner), *map(search.find_documentation_paths, words)))
+                is_page_in_scope = not change.old_owner and change.kind == "symbol"
+                paths = [
+                    path
+                    for path in paths
+                    if path in related
+                    or dirname(path) == dirname(symbol.path)
+                    or (is_page_in_scope and detect_page_format(path))
+                ]
+        yield from search.load_files(paths, re.compile(pattern))
 
-    def _is_current_key(self, usage: NameUsage, name: str) -> bool:
-        """Return whether `usage` ends a dotted configuration key that source code still has as a string."""
-        if not (usage.qualifier[:1].islower() and usage.before.endswith(".")):
-            return False
-        key = f"{usage.qualifier}.{name}"
-        paths = islice(self._search.find_code_paths(key), _MAX_UNFILTERED_FILES)
-        files = self._search.load_files(paths, re.compile(f'"{re.escape(key)}"'))
-        return any(f'"{key}"' in symbol.code for file in files for symbol in file.symbols)
-
-    def _resolve_usage(
-        self, changes: Sequence[NameChange], usage: NameUsage, symbol: Symbol, file: ParsedFile
+    def _resolve_reference(
+        self, changes: Sequence[NameChange], reference: DocReference, symbol: Symbol, file: ParsedFile
     ) -> StaleMention | None:
-        assert symbol.doc
-        name = changes[0].old_name
+        name, sentence = reference.name, parse_doc(symbol).find_sentence(reference.start)
         # A doc tool resolves a link whatever the sentence says.
-        is_current = usage.is_recommended or (usage.is_link and symbol.traits.doc_tool != "markdown")
-        if not is_current and is_about_past(symbol.doc, usage.offset):
+        if sentence.is_historical and not (reference.is_recommended or reference.is_link):
             return None
-        if not self._search.predates_change(symbol, name):
+        if reference.after.startswith("s") and self._index.occurs_in_code(f"{name}s"):
             return None
-        if usage.after.startswith("s") and not self._resolver.is_absent_from_code(f"{name}s"):
+        is_removed_from_file = symbol.path in self._paths_by_removed_word.get(name, ())
+        resolved = []
+        for change in changes:
+            scope = Scope(
+                symbol,
+                file,
+                self._index.load_file(change.cause.path) or self._search.comparison.old_files.get(change.cause.path),
+            )
+            if _resolves_to_change(Mention(change, reference, scope, self._index, is_removed_from_file)):
+                resolved.append(change)
+        # Of several declarations, a mention means that of its qualifier or of its file, and a symbol before a parameter.
+        resolved = [change for change in resolved if (change.old_owner,) == reference.qualifiers[-1:]] or resolved
+        resolved = [change for change in resolved if change.cause.path == symbol.path] or resolved
+        resolved = [change for change in resolved if change.kind == "symbol"] or resolved
+        if not resolved:
             return None
-        is_lost_in_file = symbol.path in self._paths_by_lost_word.get(name, ())
-        stale = [c for c in changes if Reference(c, usage, symbol, file, self._resolver, is_lost_in_file).is_stale()]
-        owned = [c for c in stale if c.old_owner and c.old_owner == usage.qualifier]
-        local = [c for c in stale if c.cause.path == symbol.path and not usage.qualifier[:1].isupper()]
-        stale = owned or local or stale
-        if not stale or self._is_current_key(usage, name):
-            return None
-        # Parameters and locals are often renamed with the declaration that documentation refers to.
-        stale = [c for c in stale if c.kind == "symbol"] or [c for c in stale if c.kind != "identifier"] or stale
-        change, text = stale[0], mask_link_targets(symbol.doc)
-        # After `Earth` becomes `EarthModel`, "the Earth" in prose is still the English word.
-        is_prose = not (usage.is_marked or usage.is_in_example or usage.qualifier or usage.is_call)
-        is_opening_name = not text[: usage.offset].strip()
-        if is_prose and not is_opening_name and name.istitle() and name in change.new_name and name != change.new_name:
-            return None
-        clause = text[slice(*find_clause_span(text, usage.offset))]
-        # A sentence that has both names as code compares them.
-        if change.new_name != name and is_distinctive(change.new_name) and not usage.is_in_example:
-            if re.search(rf"(?<!\w){re.escape(change.new_name)}(?!\w)", clause) and not usage.is_link:
+        change = resolved[0]
+        # A sentence that has both names compares them.
+        if change.new_name != name and not (change.new_name.isalpha() and not is_compound_identifier(change.new_name)):
+            is_comparison = change.new_name and re.search(
+                rf"(?<!\w){re.escape(change.new_name)}(?![\w-])", sentence.text
+            )
+            if is_comparison and not (reference.is_in_example or reference.is_link):
                 return None
-        is_certain = change.is_certain and all(other.new_name == change.new_name for other in stale)
-        return StaleMention(usage.offset, change, change.new_name if is_certain else "")
+        is_certain = change.is_certain and all(other.new_name == change.new_name for other in resolved)
+        return StaleMention(reference.start, change, change.new_name if is_certain else "")
 
     def _find_in_symbol(self, changes: Sequence[NameChange], symbol: Symbol, file: ParsedFile) -> list[StaleMention]:
-        assert symbol.doc
-        name = changes[0].old_name
-        usages = list(islice(iterate_usages(symbol, name), MAX_MENTIONS))
-        mentions = {u.offset: mention for u in usages if (mention := self._resolve_usage(changes, u, symbol, file))}
+        references = _find_references(symbol, changes[0])
+        mentions = {
+            r.start: mention for r in references if (mention := self._resolve_reference(changes, r, symbol, file))
+        }
         # The label of a stale link repeats its name, as in `{@link #getName() getName}`.
-        for previous, usage in pairwise(usages):
-            if previous.offset in mentions and usage.offset not in mentions and previous.is_link and usage.is_marked:
-                if re.fullmatch(r"(?:\([^()]*\))?\s+", symbol.doc.raw[previous.offset + len(name) : usage.offset]):
-                    link = mentions[previous.offset]
-                    mentions[usage.offset] = StaleMention(usage.offset, link.change, link.replacement)
+        for link, label in pairwise(references):
+            if link.start in mentions and link.is_link and label.is_marked:
+                if re.fullmatch(r"(?:\([^()]*\))?\s+", link.text[link.end : label.start]):
+                    mentions[label.start] = replace(mentions[link.start], offset=label.start)
         return list(mentions.values())
 
     def find_mentions(self) -> MentionTable:
-        table, mention_count = MentionTable(), 0
+        table = MentionTable()
         for name, changes in self._group_changes().items():
+            for change in (change for change in changes if change.kind == "parameter"):
+                table.parameter_changes[change.symbol].append(change)
+            if len(name) == 1:
+                continue
+            if len(changes) > MAX_CHANGES_PER_NAME:
+                self._search.record_limit(f"{MAX_CHANGES_PER_NAME} changed declarations of one name")
+                del changes[MAX_CHANGES_PER_NAME:]
             files = {file.source.path: file for change in changes for file in self._iterate_candidate_files(change)}
-            word = max(re.findall(r"\w+", name), key=len, default="")
+            word = max(re.findall(r"\w+", name), key=len, default="").rstrip("s")
             for path, file in files.items():
-                symbols_by_word = file.get_view(_index_documented_symbols)
-                for symbol in dict.fromkeys(
-                    chain(*(symbols_by_word.get(w, ()) for w in (word.removesuffix("s"), word)))
-                ):
-                    if mention_count >= MAX_MENTIONS:
-                        self._search.record_limit(f"{MAX_MENTIONS:,} mentions")
-                        return table
-                    if mentions := self._find_in_symbol(changes, symbol, file):
-                        table.mentions.setdefault(symbol, []).extend(mentions)
+                for symbol in file.get_view(_index_documented_symbols).get(word, ()):
+                    if self._search.predates_change(symbol, name) and (
+                        found := self._find_in_symbol(changes, symbol, file)
+                    ):
+                        table.mentions[symbol] += found
                         table.files[path] = file
-                        mention_count += len(mentions)
         return table
 
 
-def _build_mention_table(environment: RuleEnvironment) -> MentionTable:
+def build_mention_table(environment: RuleEnvironment) -> MentionTable:
+    """Call it through `environment.get_shared`."""
     return _MentionFinder(environment).find_mentions() if environment.comparison else MentionTable()
 
 
 def find_affected_symbols(environment: RuleEnvironment) -> list[tuple[Symbol, ParsedFile]]:
-    table = environment.get_shared(_build_mention_table)
+    table = environment.get_shared(build_mention_table)
     return [(symbol, table.files[symbol.path]) for symbol in table.mentions]
 
 
-def _create_line_finding(context: RuleContext, line_mentions: Sequence[StaleMention]) -> Finding:
+def _create_line_candidate(context: RuleContext, line_mentions: Iterator[StaleMention]) -> Candidate:
     mentions: list[StaleMention] = []
     # Of overlapping mentions, such as a module path and the type that ends it, the longest is kept.
-    for mention in sorted(line_mentions, key=lambda mention: (mention.offset, -len(mention.change.old_name))):
-        if not mentions or mention.offset >= mentions[-1].offset + len(mentions[-1].change.old_name):
+    for mention in line_mentions:
+        if not mentions or mention.offset >= mentions[-1].end:
             mentions.append(mention)
-    edits = [Edit(m.offset, m.offset + len(m.change.old_name), m.replacement) for m in mentions]
-    fix = require_agreement(context.text, edits) if all(edit.text for edit in edits) else []
-    first, symbol = mentions[0], context.symbol
-    name, cause = first.change.old_name, first.change.cause
-    names = " and ".join(dict.fromkeys(quote_code(mention.change.old_name) for mention in mentions[:3]))
-    descriptions = ", and ".join(dict.fromkeys(mention.change.cause.description for mention in mentions[:3]))
-    return context.create_finding(
-        NAME,
-        first.offset,
-        name,
-        format_impact_message(symbol, f"names {names}", descriptions),
-        confidence.VERY_HIGH if fix else confidence.MEDIUM,
-        fix,
-        create_line_fingerprint_key(context, first.offset, name),
-        get_external_cause(symbol, cause),
+    edits = [Edit(mention.offset, mention.end, mention.replacement) for mention in mentions]
+    first, changes = mentions[0], [mention.change for mention in mentions[:3]]
+    return context.create_candidate(
+        _KINDS[first.change.kind],
+        (first.offset, first.end),
+        fix=require_agreement(context.text, edits) if all(edit.text for edit in edits) else (),
+        fingerprint_key=create_line_fingerprint_key(context, first.offset, first.change.old_name),
+        cause=first.change.cause,
+        names=tuple(dict.fromkeys(change.old_name for change in changes)),
+        causes=Wording(", and ".join(dict.fromkeys(change.cause.description for change in changes))),
     )
 
 
-def check_mentions(context: RuleContext) -> list[Finding]:
-    """Return a finding for each line that has stale mentions."""
-    mentions_by_line: dict[int, list[StaleMention]] = defaultdict(list)
-    for mention in context.environment.get_shared(_build_mention_table).mentions.get(context.symbol, ()):
-        mentions_by_line[context.doc.get_position(mention.offset)[0]].append(mention)
-    return [_create_line_finding(context, mentions) for _, mentions in sorted(mentions_by_line.items())]
+def check_mentions(context: RuleContext) -> list[Candidate]:
+    """Return a candidate for each line that has stale mentions."""
+    mentions = context.environment.get_shared(build_mention_table).mentions.get(context.symbol, ())
+    ordered = sorted(mentions, key=lambda mention: (mention.offset, -mention.end))
+    lines = groupby(ordered, key=lambda mention: context.doc.get_position(mention.offset)[0])
+    return [_create_line_candidate(context, line_mentions) for _, line_mentions in lines]

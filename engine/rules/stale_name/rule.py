@@ -1,47 +1,28 @@
 """The comment names what the change renamed or removed, or opens with another function's name."""
 
+from collections.abc import Iterator
+
+from engine.candidates import Candidate
 from engine.rules.base import ALL_KINDS, Rule, RuleContext, RuleExample, check_individually
 from engine.rules.stale_name import NAME
-from engine.rules.stale_name.identifiers import (
-    check_leading_name,
-    check_removed_identifiers,
-    check_renamed_leading_name,
-)
-from engine.rules.stale_name.mentions import check_mentions, find_affected_symbols
-from engine.rules.stale_name.prose import check_prose_words
-from engine.types.finding import Finding
+from engine.rules.stale_name.mentions import build_mention_table, check_mentions, find_affected_symbols
+from engine.rules.stale_name.own_comment import check_leading_name, check_own_parameters, check_signature_types
 
 
-def _get_lines(finding: Finding) -> range:
-    first_line, last_line = (finding.fix.start_line, finding.fix.end_line) if finding.fix else (finding.line,) * 2
-    return range(first_line, last_line + 1)
-
-
-def _check(context: RuleContext) -> list[Finding]:
-    mentions = check_mentions(context)
-    if not context.is_changed or context.symbol.kind != "function":
-        return mentions
-    old = context.old
-    findings = [*check_renamed_leading_name(context, old), *check_removed_identifiers(context, old)] if old else []
-    findings += check_leading_name(context)
-    if old and not findings and not mentions:
-        return check_prose_words(context, old)
-    # A line has one finding: the mention, which has a cause, unless only the other finding has a fix.
-    mentions_by_line = {mention.line: mention for mention in mentions}
-    kept = []
-    for finding in findings:
-        overlapping = [mentions_by_line[line] for line in _get_lines(finding) if line in mentions_by_line]
-        if not overlapping or (finding.fix and not any(mention.fix for mention in overlapping)):
-            kept.append(finding)
-            for mention in overlapping:
-                del mentions_by_line[mention.line]
-    return [*kept, *mentions_by_line.values()]
+def _check_symbol(context: RuleContext) -> Iterator[Candidate]:
+    yield from check_mentions(context)
+    if context.is_changed and context.symbol.kind == "function":
+        if context.old:
+            table = context.environment.get_shared(build_mention_table)
+            yield from check_own_parameters(context, table.parameter_changes.get(context.symbol, ()))
+            yield from check_signature_types(context, context.old)
+        yield from check_leading_name(context)
 
 
 RULE = Rule(
     NAME,
     "A comment or page names what the change renamed, moved or removed, or opens with another function's name.",
-    check_individually(_check),
+    check_individually(_check_symbol),
     (
         RuleExample(
             "A replaced type",
