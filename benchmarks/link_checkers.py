@@ -13,7 +13,7 @@ from pathlib import Path
 from benchmarks.common import create_parser, open_commit
 from engine import api
 from engine.classifiers.model_store import ModelStore
-from engine.comments.references import parse_references
+from engine.comments.parsed_doc import parse_doc
 from engine.parsing.files import parse_files
 from engine.parsing.languages import detect_language
 from engine.text.tokenization import CODE_NAME
@@ -72,9 +72,8 @@ def rename_in_code(sources: list[Source]) -> list[Source]:
         reference.name
         for file in files
         for symbol in file.symbols
-        if symbol.doc
-        for reference in parse_references(symbol.doc, symbol.traits.doc_tool)
-        if reference.style == "link"
+        for reference in parse_doc(symbol).references
+        if reference.is_link
     }
     candidates = sorted(names & linked_names)
     selected = random.Random(0).sample(candidates, min(len(candidates), RENAMED_NAME_COUNT))

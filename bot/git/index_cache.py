@@ -53,6 +53,9 @@ class IndexedRepository:
     def paths(self) -> Sequence[str]:
         return self._snapshot.paths
 
+    def contains(self, path: str) -> bool:
+        return self._snapshot.contains(path)
+
     def read(self, path: str) -> Source:
         return self._snapshot.read(path)
 

@@ -61,6 +61,7 @@ _QUALIFIER = compile_lazily(
     r"(?<![\w$])(?P<name>[\w$]*+)(?:(?:::)?<[\w, ]*+>)?(?P<call>\([^()]*+\))?(?:\.prototype)?"
     r"(?P<operator>[?!]?\.\#?|::|\#|->)\Z"
 )
+_URL_AFTER_LABEL = compile_lazily(r"(?:\(\))?`*+(?:\]\(| <)https?:")
 _EXAMPLE = compile_lazily(rf"{MASK}(?:\s*+{MASK}++)*+")
 
 
@@ -300,6 +301,10 @@ class ParsedDoc:
             or start in self._code_spans
             or start in self._links
         ) and start not in self._paths
+
+    def is_external_link_label(self, reference: DocReference) -> bool:
+        """Return whether `reference` ends the label of a link to a URL, so that it may be that site's name."""
+        return bool(_URL_AFTER_LABEL.match(self.doc.raw, reference.end))
 
     def get_reference(self, start: int, end: int) -> DocReference:
         """Return the reference whose name is the range from `start` to `end`."""

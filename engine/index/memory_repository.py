@@ -27,6 +27,9 @@ class MemoryRepository:
                 words_by_path[path] = scan_words(source)
         return words_by_path
 
+    def contains(self, path: str) -> bool:
+        return path in self._sources
+
     def read(self, path: str) -> Source:
         if path not in self._sources:
             raise UnreadableError("no such file")

@@ -30,6 +30,9 @@ class Repository(Protocol):
     def words_by_path(self) -> Mapping[str, FileWords]:
         """The words of every readable text file. The first access reads the files that are not cached."""
 
+    def contains(self, path: str) -> bool:
+        """Return whether `path` is a file, a symbolic link or a submodule."""
+
     def read(self, path: str) -> Source:
         """Raises UnreadableError."""
 

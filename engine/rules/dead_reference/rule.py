@@ -2,64 +2,27 @@
 
 from collections.abc import Iterator
 
-from engine.comments.examples import has_commented_out_code
-from engine.comments.mentions import get_clause, is_aside
-from engine.comments.references import Reference, parse_references
-from engine.fixes import Edit
-from engine.index.similar_names import is_misspelling
-from engine.patterns import compile_lazily
-from engine.rules import confidence
+from engine.candidates import Candidate
 from engine.rules.base import ALL_KINDS, Rule, RuleContext, RuleExample, check_individually
-from engine.rules.dead_reference.evidence import find_dead_name
-from engine.types.finding import Finding, quote_code
-from engine.types.symbol import PageBlock
-
-NAME = "dead-reference"
-_MAX_REFERENCES = 200
-# A sentence that says that the name is gone, or is not there yet.
-_ABSENCE = compile_lazily(
-    r"(?i)\b(?:removed|obsolete|old(?:er)?|was|were|originally|dropped|future|fixme|there is no|not (?:yet|exist))\b"
-)
+from engine.rules.dead_reference import NAME
+from engine.rules.dead_reference.links import check_links, find_affected_blocks
+from engine.rules.dead_reference.names import check_names
 
 
-def _is_current_statement(reference: Reference, context: RuleContext) -> bool:
-    offset = reference.offsets[0]
-    # A doc tool resolves a link whatever the sentence says.
-    if reference.style == "link" and context.symbol.kind != "page":
-        return True
-    if reference.style == "bare" and context.symbol.kind == "inline" and has_commented_out_code(context.text):
-        return False
-    return not is_aside(context.text, offset) and not _ABSENCE.search(get_clause(context.text, offset))
-
-
-def _check_symbol(context: RuleContext) -> Iterator[Finding]:
-    symbol = context.symbol
-    if isinstance(symbol, PageBlock) and symbol.construct == "code":
-        return
-    references = parse_references(context.doc, symbol.traits.doc_tool)[:_MAX_REFERENCES]
-    for reference in references:
-        dead_name = find_dead_name(reference, context)
-        if dead_name is None or not _is_current_statement(reference, context):
-            continue
-        name, similar_name = reference.name, dead_name.similar_name
-        message = f"The documentation refers to {quote_code(name)}, but {dead_name.reason}."
-        edits = []
-        if similar_name:
-            message += f" The nearest name is {quote_code(similar_name)}."
-            # A module is often named after the class in it.
-            if is_misspelling(name, similar_name) and not (
-                name.islower() and similar_name[0].isupper() and "_" in name
-            ):
-                offsets = [other.offsets[-1] for other in references if other.parts == reference.parts]
-                edits = [Edit(offset, offset + len(name), similar_name) for offset in offsets]
-        yield context.create_finding(NAME, reference.offsets[-1], name, message, confidence.HIGH, edits)
+def _check_symbol(context: RuleContext) -> Iterator[Candidate]:
+    if context.symbol.kind == "page":
+        yield from check_links(context)
+    if context.is_changed:
+        yield from check_names(context)
 
 
 RULE = Rule(
     NAME,
-    "A link, tag or code-formatted name that belongs to this repository resolves to nothing, or a name is misspelled.",
+    "A name of this repository resolves to nothing or is misspelled, or a page links to a missing file or heading.",
     check_individually(_check_symbol),
     kinds=ALL_KINDS,
+    checks_unchanged=True,
+    find_affected=find_affected_blocks,
     examples=(
         RuleExample(
             "A member that the type does not have",
@@ -88,6 +51,13 @@ RULE = Rule(
             int idle_timeout;
             """,
             "// Must be below idle_timeout.",
+        ),
+        RuleExample(
+            "A link to a missing heading",
+            "README.md",
+            "See [the options](docs/usage.md#options).",
+            "",
+            other_files={"docs/usage.md": "# Usage\n\n## Flags\n"},
         ),
         RuleExample(
             "A member that may be inherited from another project",

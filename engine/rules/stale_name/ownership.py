@@ -27,8 +27,6 @@ _KEY = compile_lazily(r"(?m)(?:^|[{,])[\s\"'-]*+([A-Za-z_]\w*+)[\"']? ?[:=]")
 _DATA_LANGUAGES = ("", "text", "json", "jsonc", "json5", "yaml", "yml", "toml", "ini", "properties", "env")
 # In these languages, a file sees its directory's declarations without an import.
 _PACKAGE_SCOPES = ("godoc", "javadoc", "xmldoc", "doxygen")
-# Follows the label of a link to another site.
-_EXTERNAL_LINK = compile_lazily(r"(?:\(\))?`*+(?:\]\(| <)https?:")
 
 
 def get_callable_name(function: Symbol) -> str:
@@ -215,8 +213,7 @@ class Mention:
     def is_in_own_prose(self) -> bool:
         """Return False if the text attributes an unqualified name to another site, or to an imported project."""
         reference, symbol = self.reference, self.scope.symbol
-        assert symbol.doc
-        if _EXTERNAL_LINK.match(symbol.doc.raw, reference.end):
+        if parse_doc(symbol).is_external_link_label(reference):
             return False
         if self.is_assigned and (call := find_enclosing_call(parse_doc(symbol), reference.start)):
             return self._resolver.is_own_callable(call, self.scope)

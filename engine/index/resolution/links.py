@@ -1,0 +1,145 @@
+"""Resolve a page's relative links to the repository's files and headings."""
+
+import re
+import unicodedata
+from bisect import bisect_right
+from contextlib import suppress
+from functools import cache, cached_property
+from posixpath import basename, dirname, join, normpath, splitext
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from engine.index.resolution.resolver import Status
+from engine.index.symbol_table import RepositoryIndex
+from engine.parsing.markup import detect_page_format
+from engine.patterns import compile_lazily
+
+_RELATIVE_LINK = compile_lazily(r"(?P<path>(?!//)[^\s:#?{}<>$*|\\]*+)(?:\?[^#\s]*+)?(?:#(?P<anchor>[^\s/]*+))?")
+_SITE_CONFIGURATION = compile_lazily(
+    r"(?:mkdocs|antora|_config|_quarto|hugo|book|zensical|docfx|mint)\.\w+|conf\.py|config\.toml|Doxyfile.*|site\.xml"
+    r"|(?:docusaurus|astro|next|nuxt|rspress|svelte|eleventy)\.config\.\w+|gatsby-config\.\w+|_sidebar\.md|SUMMARY\.md"
+)
+_SITE_CONFIGURATION_DIRECTORY = compile_lazily(r"(.*?)/?\.(?:vite|vue)press/.*")
+# The forge shows these away from their own path.
+_TEMPLATE_PATH = compile_lazily(r"(?i)template|^\.git(?:hub|lab)/")
+_HEADING = compile_lazily(r"(?m)^[ \t>*-]*+#++[ \t]*+(.+)|^(.+)\n[ \t]*+(?:=++|-++)[ \t]*+$|(?s:<h\d[^<>]*+>(.{1,300}?)</h\d)")
+_EXPLICIT_ANCHOR = compile_lazily(r"(?mi)\b(?:id|name)=[\"']?([^\"'<>\n]++)|\{[ :/*]*+#([^\s}]++)|^\(([^()\n]++)\)=$")
+_HEADING_MARKUP = compile_lazily(r"\]\([^()]*+\)|\]\[[^\[\]]*+\]|</?\w[^<>]*+>|&\w++;|\{[^{}]*+\}$")
+# Syntax with which a site generator adds headings to a page.
+_GENERATED_CONTENT = compile_lazily(r"(?m)^(?::::+ ?\w+\.|:::+\{|import |```+\{)|\{[{%!]|-8<-|<!--\s*@?include")
+# The anchors that a forge or a generator adds to any page.
+_IMPLICIT_ANCHOR = compile_lazily(r"(?i)|top|readme|toc|(?:table-of-)?contents|L\d.*|(?:fn|footnote).*")
+
+
+class Link(NamedTuple):
+    # From the repository's root.
+    path: str
+    anchor: str
+
+
+def parse_link(target: str, page_path: str) -> Link | None:
+    """Return None if `target` has a scheme or a template's syntax, or leaves the repository."""
+    if (match := _RELATIVE_LINK.fullmatch(target)) is None:
+        return None
+    written_path = unquote(match["path"])
+    path = normpath(join(dirname(page_path), written_path))
+    link = Link(path.lstrip("/") if written_path else page_path, unquote(match["anchor"] or ""))
+    return None if link.path.partition("/")[0] in ("", ".", "..") else link
+
+
+def normalize_anchor(text: str) -> str:
+    """Reduce a heading or an anchor to the ASCII letters and digits, which every generator's slug keeps."""
+    return re.sub(r"[^a-z\d]", "", unicodedata.normalize("NFKD", text).lower(), flags=re.ASCII)
+
+
+def list_anchors(text: str) -> dict[str, int]:
+    """Return the line of each heading and explicit anchor in the Markdown `text`, by its normalized forms."""
+    anchors = {}
+    line_starts = [match.start() for match in re.finditer(r"(?m)^", text)]
+    for match in (*_HEADING.finditer(text), *_EXPLICIT_ANCHOR.finditer(text)):
+        title, line = match[match.lastindex or 0], bisect_right(line_starts, match.start())
+        # Markup inside a code span is part of the slug.
+        for form in (title, _HEADING_MARKUP.sub("", title), re.sub(r"\]\([^()]*+\)", "", title), title.replace("&", "and")):
+            anchors[normalize_anchor(form)] = line
+    return anchors
+
+
+class Links:
+    """Obtain it with `index.get_view(Links)`."""
+
+    def __init__(self, index: RepositoryIndex) -> None:
+        self._index = index
+        self.get_anchors = cache(lambda path: list_anchors(index.read_text(path)))
+        self._is_generated = cache(self._may_be_generated)
+
+    @cached_property
+    def _directories(self) -> set[str]:
+        parents = {dirname(path) for path in self._index.repository.paths}
+        return {"/".join(parts[:depth]) for parts in (path.split("/") for path in parents) for depth in range(len(parts) + 1)}
+
+    @cached_property
+    def _file_stems(self) -> set[str]:
+        return {join(dirname(path), basename(path).partition(".")[0]) for path in self._index.repository.paths}
+
+    @cached_property
+    def _suffixes(self) -> set[str]:
+        return {splitext(path)[1] for path in self._index.repository.paths} - {".html", ""}
+
+    @cached_property
+    def _site_directories(self) -> tuple[str, ...]:
+        paths = self._index.repository.paths
+        directories = {dirname(path) for path in paths if _SITE_CONFIGURATION.fullmatch(basename(path))}
+        directories.update(match[1] for match in map(_SITE_CONFIGURATION_DIRECTORY.fullmatch, paths) if match)
+        return tuple(join(directory, "") for directory in directories)
+
+    def _is_site_page(self, path: str) -> bool:
+        """Return whether a site generator may render the page, and so resolve its links as routes."""
+        is_in_site = "/" in path and basename(path) != "README.md" and path.startswith(self._site_directories)
+        return is_in_site or path.endswith(".mdx") or self._index.read_text(path).startswith(("---", "+++"))
+
+    def exists(self, path: str) -> bool:
+        """Return whether `path` is a file or a directory, or is behind a symbolic link, in a submodule or ignored."""
+        repository, parts = self._index.repository, path.split("/")
+        ancestors = ("/".join(parts[:depth]) for depth in range(1, len(parts) + 1))
+        if path in self._directories or any(repository.contains(p) for p in ancestors if p not in self._directories):
+            return True
+        from pathspec import GitIgnoreSpec
+
+        for depth in range(len(parts)):
+            patterns = self._index.read_text(join("", *parts[:depth], ".gitignore")).split("\n")
+            with suppress(ValueError):
+                if GitIgnoreSpec.from_lines(patterns).match_file(join(*parts[depth:], "")):
+                    return True
+        return False
+
+    def _may_be_generated(self, path: str) -> bool:
+        """Return whether a script or a configuration file names the file, or a template has its stem."""
+        name = basename(path)
+        is_named = any(name in self._index.read_text(other) for other in self._index.find_code_paths(name))
+        return is_named or join(dirname(path), name.partition(".")[0]) in self._file_stems
+
+    def resolve_file(self, link: Link, target: str, page_path: str) -> Status:
+        """Return whether the file or directory of `link`, which the page at `page_path` spells `target`, exists."""
+        if self.exists(link.path):
+            return "found"
+        suffix, parent = splitext(link.path)[1], dirname(link.path)
+        if self._is_site_page(page_path):
+            # Only a link to a page's source is resolved as a file. A missing directory may be generated whole.
+            is_file_link = bool(detect_page_format(link.path)) and parent in self._directories
+        else:
+            is_file_link = suffix in self._suffixes or (not suffix and "/" in target.strip("./") and parent in self._directories)
+        # A page that is included from elsewhere has links from there.
+        is_from_ancestor = any(self.exists(normpath(join(directory, unquote(target).partition("#")[0]))) for directory in ("", dirname(dirname(page_path)), *self._site_directories))
+        is_unknown = target.startswith("/") or _TEMPLATE_PATH.search(page_path) or is_from_ancestor
+        return "absent" if is_file_link and not is_unknown and not self._is_generated(link.path) else "unknown"
+
+    def resolve_anchor(self, link: Link) -> Status:
+        """Return whether the Markdown page of `link` has its anchor, under any generator's rules for slugs."""
+        # A number distinguishes equal headings.
+        anchors = {normalize_anchor(form) for form in (link.anchor, re.sub(r"^user-content-|[-_]\d+$", "", link.anchor))}
+        text = self._index.read_text(link.path) if detect_page_format(link.path) == "markdown" else ""
+        if not text or "" in anchors or _IMPLICIT_ANCHOR.fullmatch(link.anchor):
+            return "unknown"
+        if not anchors.isdisjoint(self.get_anchors(link.path)):
+            return "found"
+        return "unknown" if _GENERATED_CONTENT.search(text) and self._is_site_page(link.path) else "absent"
