@@ -131,12 +131,17 @@ def review_change(
     generator: Generator,
     disabled_rules: _Disabled,
     judge: Judge | None = None,
+    old_paths: Iterable[str] = (),
 ) -> Report:
-    """Review a change, given both versions of the files that it modifies. `repository` is the new side."""
+    """Review a change, given both versions of the files that it modifies. `repository` is the new side.
+
+    `old_paths` lists every file of the old side, so that a link to a deleted file of any type is found.
+    """
     get_disabled_rules = _get_disabled_by_path(disabled_rules)
     select_sources = RepositoryIndex(repository).select_current_sources
     historical_pages: list[SkippedFile] = []
     comparison = compare_sources(select_sources(old_sources, []), select_sources(new_sources, historical_pages))
+    comparison = replace(comparison, old_paths=frozenset(old_paths))
     environment = RuleEnvironment(models, RepositoryIndex(repository, comparison.files), comparison)
     contexts = list_change_contexts(comparison, environment)
     candidates = _collect_change_candidates(contexts, environment, get_disabled_rules)

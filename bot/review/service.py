@@ -99,7 +99,7 @@ def review_revisions(
             generator = judges.select_generator(generator)
             judge = judges.create_judge(settings, index_directory, is_review=True)
         report = api.review_change(
-            old_sources, new_sources, repository, ModelStore(), generator, settings.get_disabled_rules, judge
+            old_sources, new_sources, repository, ModelStore(), generator, settings.get_disabled_rules, judge, old.paths
         )
     omitted_paths = (file.path for file in skipped if file.reason == _FILE_LIMIT_REASON.format(MAX_FILES))
     if not all(map(file_classification.is_generated_or_vendored_path, omitted_paths)):

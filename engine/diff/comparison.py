@@ -46,6 +46,8 @@ class Comparison:
     symbol_changes: Sequence[SymbolChange]
     # The paths whose old side did not parse, so that no function in them is known to be new.
     unparsed_old_paths: frozenset[str]
+    # Every file of the old side, of any type. Empty if that is not known.
+    old_paths: frozenset[str] = frozenset()
 
 
 def _get_status(old: Function | None, new: Function) -> ChangeStatus:

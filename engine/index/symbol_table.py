@@ -115,6 +115,10 @@ class RepositoryIndex:
         """Yield the paths whose comments or current page text contain every word of `phrase`."""
         return (path for path in self._documentation.find_paths(phrase) if not self.get_history_reason(path))
 
+    def find_history_paths(self, phrase: str) -> Iterator[str]:
+        """Yield the paths of the pages about past versions that contain every word of `phrase`."""
+        return filter(self.get_history_reason, self._documentation.find_paths(phrase))
+
     def find_declaring_paths(self, name: str) -> Iterator[str]:
         """Yield the paths whose code has `name` after a declaration keyword."""
         return self._declarations.find_paths(name)

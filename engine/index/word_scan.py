@@ -3,6 +3,7 @@
 import re
 import string
 
+from engine.index.saved_output import is_saved_output
 from engine.parsing.languages import detect_language
 from engine.parsing.pages.formats import detect_page_format
 from engine.patterns import compile_lazily
@@ -56,7 +57,7 @@ def _split_documentation(source: Source) -> tuple[bytes, bytes]:
         return b"", data
     language = detect_language(source.path)
     if language is None:
-        return data[:_MAX_OTHER_FILE_BYTES], b""
+        return b"" if is_saved_output(data) else data[:_MAX_OTHER_FILE_BYTES], b""
     segments = language.symbol_grammar.segment_pattern.findall(data)
     return b"\n".join([code for code, _ in segments]), b"\n".join([comment for _, comment in segments])
 

@@ -11,7 +11,7 @@ from engine.diff.impact.file_edits import FileEdit, list_file_edits
 from engine.index.similar_names import compute_similarity
 from engine.parsing.file_classification import is_production_path
 from engine.parsing.languages import detect_language
-from engine.parsing.markup import detect_page_format
+from engine.parsing.pages.formats import detect_page_format
 from engine.rules.base import RuleContext, RuleEnvironment
 from engine.types.finding import Cause, SkippedFile
 from engine.types.parsed_file import ParsedFile
@@ -91,7 +91,10 @@ class MentionSearch:
         self._rule_name = rule_name
         self._parsed_paths: set[str] = set()
         self.find_code_paths = cache(lambda phrase: tuple(self.index.find_code_paths(phrase)))
-        self.find_documentation_paths = cache(lambda phrase: tuple(self.index.find_documentation_paths(phrase)))
+        self.find_documentation_paths = cache(self._list_documentation_paths)
+
+    def _list_documentation_paths(self, phrase: str) -> tuple[str, ...]:
+        return *self.index.find_documentation_paths(phrase), *self.index.find_history_paths(phrase)
 
     def record_limit(self, limit: str) -> None:
         note = f"{self._rule_name} followed this change only through the first {limit}."
@@ -100,7 +103,7 @@ class MentionSearch:
     def load_files(self, paths: Iterable[str], prefilter: re.Pattern[str] | None = None) -> Iterator[ParsedFile]:
         """Yield the production source files and pages among `paths` whose text matches `prefilter`.
 
-        A page's parts that have no blocks, such as its history, are recorded as unread if they match.
+        The files and the sections that match but cannot be read, such as a changelog, are recorded as unread.
         """
         for path in dict.fromkeys(paths):
             if not (detect_language(path) or detect_page_format(path)) or not is_production_path(path):
@@ -112,16 +115,19 @@ class MentionSearch:
                     self.record_limit(f"{MAX_PARSED_FILES:,} other files")
                     return
                 self._parsed_paths.add(path)
-            if file := self.index.load_file(path):
-                self._record_unread_parts(file, prefilter)
+            file = self.index.load_file(path)
+            if prefilter and not self.index.repository.is_excluded(path):
+                self._record_unread(path, file, prefilter)
+            if file:
                 yield file
-            elif not self.index.repository.is_excluded(path):
-                self._coverage.record_unread(SkippedFile(path, "has a changed name, but cannot be parsed"))
 
-    def _record_unread_parts(self, file: ParsedFile, pattern: re.Pattern[str] | None) -> None:
-        for part in file.unread_parts if pattern and not self.index.repository.is_excluded(file.source.path) else ():
+    def _record_unread(self, path: str, file: ParsedFile | None, pattern: re.Pattern[str]) -> None:
+        if file is None:
+            self._coverage.record_unread(SkippedFile(path, self.index.get_history_reason(path) or "cannot be parsed"))
+            return
+        for part in file.unread_parts:
             first_line, last_line = part.lines or (1, len(file.source.lines))
-            if pattern and any(map(pattern.search, file.source.lines[first_line - 1 : last_line])):
+            if any(map(pattern.search, file.source.lines[first_line - 1 : last_line])):
                 self._coverage.record_unread(part)
 
     @cached_property

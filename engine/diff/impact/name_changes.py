@@ -1,6 +1,5 @@
 """List the symbols, parameters and variables that a change renames, removes or moves."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

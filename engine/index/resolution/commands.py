@@ -1,7 +1,6 @@
 """Find the program that a command line in documentation runs, and the programs that the repository builds."""
 
 import json
-import re
 import tomllib
 from collections.abc import Iterator
 from functools import cache

@@ -11,7 +11,7 @@ from urllib.parse import unquote
 
 from engine.index.resolution.resolver import Status
 from engine.index.symbol_table import RepositoryIndex
-from engine.parsing.markup import detect_page_format
+from engine.parsing.pages.formats import detect_page_format
 from engine.patterns import compile_lazily
 
 _RELATIVE_LINK = compile_lazily(r"(?P<path>(?!//)[^\s:#?{}<>$*|\\]*+)(?:\?[^#\s]*+)?(?:#(?P<anchor>[^\s/]*+))?")
@@ -22,7 +22,9 @@ _SITE_CONFIGURATION = compile_lazily(
 _SITE_CONFIGURATION_DIRECTORY = compile_lazily(r"(.*?)/?\.(?:vite|vue)press/.*")
 # The forge shows these away from their own path.
 _TEMPLATE_PATH = compile_lazily(r"(?i)template|^\.git(?:hub|lab)/")
-_HEADING = compile_lazily(r"(?m)^[ \t>*-]*+#++[ \t]*+(.+)|^(.+)\n[ \t]*+(?:=++|-++)[ \t]*+$|(?s:<h\d[^<>]*+>(.{1,300}?)</h\d)")
+_HEADING = compile_lazily(
+    r"(?m)^[ \t>*-]*+#++[ \t]*+(.+)|^(.+)\n[ \t]*+(?:=++|-++)[ \t]*+$|(?s:<h\d[^<>]*+>(.{1,300}?)</h\d)"
+)
 _EXPLICIT_ANCHOR = compile_lazily(r"(?mi)\b(?:id|name)=[\"']?([^\"'<>\n]++)|\{[ :/*]*+#([^\s}]++)|^\(([^()\n]++)\)=$")
 _HEADING_MARKUP = compile_lazily(r"\]\([^()]*+\)|\]\[[^\[\]]*+\]|</?\w[^<>]*+>|&\w++;|\{[^{}]*+\}$")
 # Syntax with which a site generator adds headings to a page.
@@ -59,7 +61,12 @@ def list_anchors(text: str) -> dict[str, int]:
     for match in (*_HEADING.finditer(text), *_EXPLICIT_ANCHOR.finditer(text)):
         title, line = match[match.lastindex or 0], bisect_right(line_starts, match.start())
         # Markup inside a code span is part of the slug.
-        for form in (title, _HEADING_MARKUP.sub("", title), re.sub(r"\]\([^()]*+\)", "", title), title.replace("&", "and")):
+        for form in (
+            title,
+            _HEADING_MARKUP.sub("", title),
+            re.sub(r"\]\([^()]*+\)", "", title),
+            title.replace("&", "and"),
+        ):
             anchors[normalize_anchor(form)] = line
     return anchors
 
@@ -75,7 +82,11 @@ class Links:
     @cached_property
     def _directories(self) -> set[str]:
         parents = {dirname(path) for path in self._index.repository.paths}
-        return {"/".join(parts[:depth]) for parts in (path.split("/") for path in parents) for depth in range(len(parts) + 1)}
+        return {
+            "/".join(parts[:depth])
+            for parts in (path.split("/") for path in parents)
+            for depth in range(len(parts) + 1)
+        }
 
     @cached_property
     def _file_stems(self) -> set[str]:
@@ -127,16 +138,23 @@ class Links:
             # Only a link to a page's source is resolved as a file. A missing directory may be generated whole.
             is_file_link = bool(detect_page_format(link.path)) and parent in self._directories
         else:
-            is_file_link = suffix in self._suffixes or (not suffix and "/" in target.strip("./") and parent in self._directories)
+            is_file_link = suffix in self._suffixes or (
+                not suffix and "/" in target.strip("./") and parent in self._directories
+            )
         # A page that is included from elsewhere has links from there.
-        is_from_ancestor = any(self.exists(normpath(join(directory, unquote(target).partition("#")[0]))) for directory in ("", dirname(dirname(page_path)), *self._site_directories))
+        is_from_ancestor = any(
+            self.exists(normpath(join(directory, unquote(target).partition("#")[0])))
+            for directory in ("", dirname(dirname(page_path)), *self._site_directories)
+        )
         is_unknown = target.startswith("/") or _TEMPLATE_PATH.search(page_path) or is_from_ancestor
         return "absent" if is_file_link and not is_unknown and not self._is_generated(link.path) else "unknown"
 
     def resolve_anchor(self, link: Link) -> Status:
         """Return whether the Markdown page of `link` has its anchor, under any generator's rules for slugs."""
         # A number distinguishes equal headings.
-        anchors = {normalize_anchor(form) for form in (link.anchor, re.sub(r"^user-content-|[-_]\d+$", "", link.anchor))}
+        anchors = {
+            normalize_anchor(form) for form in (link.anchor, re.sub(r"^user-content-|[-_]\d+$", "", link.anchor))
+        }
         text = self._index.read_text(link.path) if detect_page_format(link.path) == "markdown" else ""
         if not text or "" in anchors or _IMPLICIT_ANCHOR.fullmatch(link.anchor):
             return "unknown"

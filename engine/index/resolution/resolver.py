@@ -135,7 +135,7 @@ class Resolver:
         binding = examples.find_binding(name, position)
         if binding and binding.imported:
             return self._find_exporter(binding.imported, binding.family, scope.file)
-        if name in examples.defined_names:
+        if name in examples.defined_names and (scope.is_page or reference.is_in_example):
             return _EXTERNAL
         if not scope.is_page and (imported := find_import(scope.file, name)):
             return self._find_exporter(imported, scope.family, scope.file)

@@ -8,7 +8,7 @@ from posixpath import basename, dirname
 from engine.candidates import Candidate, Kind
 from engine.comments.parsed_doc import is_code_block, parse_doc
 from engine.index.resolution.links import Link, Links, list_anchors, normalize_anchor, parse_link
-from engine.parsing.markup import detect_page_format
+from engine.parsing.pages.formats import detect_page_format
 from engine.patterns import compile_lazily
 from engine.rules import confidence
 from engine.rules.base import RuleContext, RuleEnvironment
@@ -19,8 +19,12 @@ from engine.types.parsed_file import ParsedFile
 from engine.types.symbol import Symbol
 
 MISSING_FILE = Kind(NAME, "missing-file", "The page links to {words}, but {path} does not exist.", confidence.HIGH)
-MISSING_ANCHOR = Kind(NAME, "missing-anchor", "The page links to {words}, but {path} has no such anchor.", confidence.HIGH)
-REMOVED_TARGET = Kind(NAME, "removed-target", "The page links to {words}, but this change {cause}.", confidence.VERY_HIGH)
+MISSING_ANCHOR = Kind(
+    NAME, "missing-anchor", "The page links to {words}, but {path} has no such anchor.", confidence.HIGH
+)
+REMOVED_TARGET = Kind(
+    NAME, "removed-target", "The page links to {words}, but this change {cause}.", confidence.VERY_HIGH
+)
 
 # By page format. In each alternative, the only group is the target.
 _TARGETS = {
@@ -28,13 +32,19 @@ _TARGETS = {
         r"(?m)\]\([ ]*+<?((?:[^()\s<>]++|\([^()\s]*+\))++)>?(?:[ ]++\"[^\"]*+\")?[ ]*+\)|^[ ]{0,3}\[(?![\^/])[^\[\]\n]++\]:[ \t]*+(\S++)$"
         r"|\b(?:href|src)=\"([^\"\s]++)\""
     ),
-    "rst": compile_lazily(r"(?m)<([^`<>\s]++)>`_|^[ \t]*+\.\. (?:_[^:\n]++:|(?:image|figure|(?:literal)?include)::)[ ]++(\S++)$"),
+    "rst": compile_lazily(
+        r"(?m)<([^`<>\s]++)>`_|^[ \t]*+\.\. (?:_[^:\n]++:|(?:image|figure|(?:literal)?include)::)[ ]++(\S++)$"
+    ),
 }
 
 
 def _find_removed_targets(environment: RuleEnvironment) -> dict[Link, Cause]:
     """Return the files, directories and normalized anchors that the change removes. Call it through `get_shared`."""
-    comparison, links, paths = environment.comparison, environment.index.get_view(Links), environment.index.repository.paths
+    comparison, links, paths = (
+        environment.comparison,
+        environment.index.get_view(Links),
+        environment.index.repository.paths,
+    )
     if comparison is None:
         return {}
     added_paths = defaultdict(list)

@@ -5,6 +5,7 @@ ownership: a qualifier that resolves, or a declared name that the reference near
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -101,7 +102,9 @@ class _ReferenceCheck:
         if self.owner.kind != "type" or not (hierarchy and hierarchy.is_closed):
             return False
         counts = {len(method.parameters) for method in hierarchy.find_methods(name)}
-        is_implicit = any(declaration.construct == "record" and declaration.name == name for declaration in hierarchy.types)
+        is_implicit = any(
+            declaration.construct == "record" and declaration.name == name for declaration in hierarchy.types
+        )
         return bool(counts) and count not in counts and not is_implicit
 
     def _may_be_added_elsewhere(self) -> bool:
@@ -173,11 +176,17 @@ class _ReferenceCheck:
         owner, qualifiers = self.owner, self.reference.qualifiers
         if owner.kind == "type" and owner.hierarchy:
             # In Javadoc, `#name` may be a member of any enclosing type.
-            is_nested = qualifiers == ("self",) and len(Scope(self.context.symbol, self.context.file).enclosing_types) > 1
+            is_nested = (
+                qualifiers == ("self",) and len(Scope(self.context.symbol, self.context.file).enclosing_types) > 1
+            )
             return None if is_nested and self._is_in_own_code else self._check_type_member(owner.hierarchy)
         if owner.kind == "module" and qualifiers:
             return self._check_module_member()
-        return self._check_unqualified_name() if owner.kind == "none" and is_compound_identifier(self.reference.name) else None
+        return (
+            self._check_unqualified_name()
+            if owner.kind == "none" and is_compound_identifier(self.reference.name)
+            else None
+        )
 
     @property
     def _is_in_own_code(self) -> bool:
@@ -204,7 +213,9 @@ class _ReferenceCheck:
 def _is_checkable(reference: DocReference, context: RuleContext) -> bool:
     """Return whether `reference` is a whole name in a current statement, and no placeholder."""
     parts = (*reference.qualifiers, reference.name)
-    if reference.is_in_example or not (reference.is_link or reference.is_call or is_compound_identifier(reference.name)):
+    if reference.is_in_example or not (
+        reference.is_link or reference.is_call or is_compound_identifier(reference.name)
+    ):
         return False
     if not (reference.is_link or reference.is_quoted_name):
         if not (_TOKEN_START.search(reference.before[-100:]) and _TOKEN_END.match(reference.after)):
@@ -219,15 +230,18 @@ def _is_current_statement(reference: DocReference, context: RuleContext) -> bool
     if not reference.is_marked and context.symbol.kind == "inline" and has_commented_out_code(context.text):
         return False
     parsed_doc = parse_doc(context.symbol)
-    return not (parsed_doc.find_sentence(reference.start).is_non_assertive or parsed_doc.is_external_link_label(reference))
+    return not (
+        parsed_doc.find_sentence(reference.start).is_non_assertive or parsed_doc.is_external_link_label(reference)
+    )
 
 
 def check_names(context: RuleContext) -> Iterator[Candidate]:
-    references: dict[tuple[str, ...], list[DocReference]] = {}
+    groups: dict[tuple[str, ...], list[DocReference]] = defaultdict(list)
     for reference in parse_doc(context.symbol).references:
         if _is_checkable(reference, context):
-            references.setdefault((*reference.qualifiers, reference.name), []).append(reference)
-    for reference, group in ((reference, group) for group in references.values() for reference in group):
+            groups[*reference.qualifiers, reference.name].append(reference)
+    for group in groups.values():
+        reference = next((reference for reference in group if reference.is_link), group[0])
         check = _ReferenceCheck(reference, context)
         if (failure := check.find_failure()) and _is_current_statement(reference, context):
             (kind, similar_name), name = failure, reference.name

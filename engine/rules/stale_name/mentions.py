@@ -19,7 +19,7 @@ from engine.diff.impact.key_changes import (
 from engine.diff.impact.name_changes import NameChange, NameChangeExtractor, NameKind
 from engine.fixes import Edit
 from engine.index.resolution import Resolver, Scope
-from engine.parsing.markup import detect_page_format
+from engine.parsing.pages.formats import detect_page_format
 from engine.rules import confidence
 from engine.rules.base import RuleContext, RuleEnvironment
 from engine.rules.impact import MentionSearch, create_line_fingerprint_key, get_file_edits

@@ -222,7 +222,8 @@ class Mention:
 
     def _resolves_by_uniqueness(self) -> bool:
         is_own = self.is_in_own_example if self.reference.is_in_example else self.is_in_own_prose
-        return self.is_in_package and self._was_only_declaration and is_own()
+        is_shadowed = self.reference.name in IDENTIFIER.findall(self.scope.symbol.code)
+        return self.is_in_package and not is_shadowed and self._was_only_declaration and is_own()
 
     def _resolves_to_symbol(self) -> bool:
         change, reference, owner = self.change, self.reference, self._owner
@@ -268,6 +269,11 @@ class Mention:
         # Another function's comment that was already wrong about its own parameter is not this change's fault.
         if symbol.kind == "function" and not (call or symbol.path == function.path or self.is_removed_from_file):
             return False
+        # A page has a reason to name a parameter only with its function, or as a keyword argument.
+        has_keywords = function.public and function.traits.doc_tool in ("sphinx", "xmldoc")
+        if isinstance(symbol, PageBlock) and not has_keywords:
+            if callable_name not in IDENTIFIER.findall(" ".join([reference.text, *symbol.headings])):
+                return False
         return self._resolves_by_uniqueness()
 
     def _resolves_to_variable(self) -> bool:

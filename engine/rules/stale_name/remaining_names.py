@@ -10,14 +10,16 @@ from engine.index.proximity import get_language_family
 from engine.index.resolution import Resolver, is_library_path
 from engine.index.symbol_table import RepositoryIndex
 from engine.parsing.file_classification import is_generated_or_vendored, is_test_path
+from engine.patterns import compile_lazily
 from engine.types.parsed_file import ParsedFile
 from engine.types.symbol import Function, Type
 
 # By what was changed, the uses of `{name}` that a mention could also mean. A local variable is none of them.
-_QUOTED = r"[\"'`]{name}[\"'`]"
+_QUOTED = r"[\"'`]{name}\\?[\"'`]"
 _TYPE_USE = rf"\b{{name}}\b|{_QUOTED}"
 _FUNCTION_USE = rf"(?:[.>]|::){{name}}\b|\b{{name}}(?:\s*[(!]|<|::<)|{_QUOTED}"
 _FIELD_USE = rf"{_FUNCTION_USE}|(?:^|[{{{{(,])\s*{{name}}(?:\??:(?!:)|=(?!=))"
+_MESSAGE = compile_lazily(r"[^\\= ]*+ [^\\=]*+")
 
 
 def _extract_production_code(file: ParsedFile) -> str:
@@ -29,10 +31,9 @@ def _extract_production_code(file: ParsedFile) -> str:
 
 
 def _extract_code_without_sentences(file: ParsedFile) -> str:
-    """Return `_extract_production_code` without the strings that have spaces, such as error messages."""
-    return STRING_LITERAL.sub(
-        lambda match: "" if " " in match[0] else match[0], file.get_view(_extract_production_code)
-    )
+    """Return `_extract_production_code` without the strings that are messages, as opposed to keys and templates."""
+    code = file.get_view(_extract_production_code)
+    return STRING_LITERAL.sub(lambda match: "" if _MESSAGE.fullmatch(match[0]) else match[0], code)
 
 
 def _get_use_pattern(change: NameChange) -> str:
@@ -61,8 +62,10 @@ class RemainingNames:
                 if (file := self._index.load_file(path)) is None:
                     return True
                 symbols = [symbol for symbol in file.symbols_by_name.get(name, ()) if not symbol.test]
-                is_imported = any(imported.name == name for imported in file.imports)
-                is_used = is_imported or use.search(file.get_view(_extract_code_without_sentences))
+                bound_names = [imported.name for imported in file.imports]
+                if use_pattern == _FIELD_USE:
+                    bound_names += (p.name for f in file.functions if f.public and not f.test for p in f.parameters)
+                is_used = name in bound_names or use.search(file.get_view(_extract_code_without_sentences))
                 if symbols or (is_used and not is_generated_or_vendored(file.source)):
                     return True
         return False
