@@ -10,7 +10,7 @@ from pathlib import Path
 
 from bot import cache
 from bot.git.blob_cache import BlobCache
-from bot.git.snapshot import Snapshot
+from bot.git.snapshot import Snapshot, WorkingTree
 from bot.progress import track_progress
 from engine.index.word_scan import is_indexed_path, scan_words
 from engine.parsing.file_classification import is_generated_or_vendored
@@ -54,7 +54,12 @@ class IndexedRepository:
         return self._snapshot.paths
 
     def contains(self, path: str) -> bool:
-        return self._snapshot.contains(path)
+        # On disk, a directory outlives its last file.
+        return path in self._path_set if isinstance(self._snapshot, WorkingTree) else self._snapshot.contains(path)
+
+    @cached_property
+    def _path_set(self) -> frozenset[str]:
+        return frozenset(self.paths)
 
     def read(self, path: str) -> Source:
         return self._snapshot.read(path)

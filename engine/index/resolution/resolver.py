@@ -82,6 +82,12 @@ def _split_import(imported: Import, family: str) -> tuple[str, list[str]]:
     return (imported.target.removesuffix(names), [root, *members]) if names != imported.target else (root, members)
 
 
+def _classify_unbound(qualifiers: Sequence[str]) -> Owner:
+    """A chain with an undeclared type is external. Any other may start with a variable, or with an omitted import."""
+    has_type = any(qualifier[:1].isupper() for qualifier in qualifiers)
+    return _EXTERNAL if has_type else Owner("unknown", qualifiers[-1].removesuffix("()"))
+
+
 class Resolver:
     """Obtain it with `index.get_view(Resolver)`, so that its caches last as long as the index."""
 
@@ -164,7 +170,7 @@ class Resolver:
         return (
             (None if binding else self._resolve_in_code(qualifiers, scope))
             or self._resolve_package_name(root, rest, scope)
-            or Owner("unknown", qualifiers[-1].removesuffix("()"))
+            or _classify_unbound(qualifiers)
         )
 
     def _resolve_in_code(self, qualifiers: Sequence[str], scope: Scope) -> Owner | None:

@@ -29,7 +29,8 @@ REMOVED_TARGET = Kind(
 # By page format. In each alternative, the only group is the target.
 _TARGETS = {
     "markdown": compile_lazily(
-        r"(?m)\]\([ ]*+<?((?:[^()\s<>]++|\([^()\s]*+\))++)>?(?:[ ]++\"[^\"]*+\")?[ ]*+\)|^[ ]{0,3}\[(?![\^/])[^\[\]\n]++\]:[ \t]*+(\S++)$"
+        r"(?m)\]\([ ]*+<?((?:[^()\s<>]++|\([^()\s]*+\))++)>?(?:[ ]++\"[^\"]*+\")?[ ]*+\)"
+        r"|^[ ]{0,3}\[(?![\^/])[^\[\]\n]++\]:[ \t]*+(\S++)$"
         r"|\b(?:href|src)=\"([^\"\s]++)\""
     ),
     "rst": compile_lazily(

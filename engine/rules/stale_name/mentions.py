@@ -60,7 +60,7 @@ class MentionTable:
 
 
 def _index_documented_symbols(file: ParsedFile) -> dict[str, list[Symbol]]:
-    """Map each word, without a final "s", to the symbols whose documentation has it. A shared comment is listed once."""
+    """Map each word, without a final "s", to the symbols whose documentation has it. Each comment is listed once."""
     symbols_by_word: dict[str, list[Symbol]] = defaultdict(list)
     for doc, symbol in {symbol.doc: symbol for symbol in reversed(file.symbols)}.items():
         for word in {word.rstrip("s") for word in re.findall(r"\w+", doc.raw if doc else "")}:
@@ -156,7 +156,7 @@ class _MentionFinder:
             )
             if _resolves_to_change(Mention(change, reference, scope, self._index, is_removed_from_file)):
                 resolved.append(change)
-        # Of several declarations, a mention means that of its qualifier or of its file, and a symbol before a parameter.
+        # A mention means the declaration of its qualifier or of its file, and a symbol rather than a parameter.
         resolved = [change for change in resolved if (change.old_owner,) == reference.qualifiers[-1:]] or resolved
         resolved = [change for change in resolved if change.cause.path == symbol.path] or resolved
         resolved = [change for change in resolved if change.kind == "symbol"] or resolved

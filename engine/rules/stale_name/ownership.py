@@ -147,7 +147,9 @@ class Mention:
                 return False
             if self._is_named_after_owner(owner.name):
                 return self._has_lost_member(self._find_type(change.new_owner)) or self._was_only_declaration
-            is_module = declaration and not change.old_owner and owner.name == get_module_name(declaration)
+            is_module = (
+                declaration and not change.old_owner and self.reference.qualifiers == (get_module_name(declaration),)
+            )
             # In a comment, the receiver may be a variable of the code around it.
             is_variable = owner.name.islower() and owner.name in self.scope.file.get_view(extract_words)
             is_variable = not self.scope.is_page and (is_variable or self.is_removed_from_file) and change.old_owner

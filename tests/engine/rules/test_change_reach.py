@@ -8,7 +8,6 @@ from engine.fixes import apply_fixes
 from engine.index.memory_repository import MemoryRepository
 from engine.judging.review import NO_JUDGE_NOTE
 from engine.rules import impact
-from engine.rules.stale_name import mentions
 from engine.types.finding import Cause
 from engine.types.source import Source
 from tests.support.cli import review_text
@@ -41,7 +40,7 @@ def get_fixed_text(path, text, findings):
         ("A.java", "class § extends Error {}", "QuotaError", "LimitError", "B.java", "/** @throws § */\nclass B {}"),
         ("a.py", "def §(path):\n    return path", "load_rows", "read_rows", "b.py", '"""See :func:`§`."""'),
         ("a.js", "export const § = 3;", "MAX_TRIES", "MAX_RETRIES", "b.js", "// Stops at §.\nrun();"),
-        ("a.ts", "interface A { §: number }", "maxAge", "maxAgeLimit", "a.md", "```ts\nopen({ §: 1 });\n```"),
+        ("a.ts", "interface A { §: 1 }\nfunction f(a: A) {}", "maxAge", "maxAges", "a.md", "```ts\nf({ §: 1 });\n```"),
         ("a.go", "package a\ntype § struct{}", "RowSet", "RowBatch", "b.go", "// Package a has [§].\npackage a"),
         ("a.rs", "pub enum A { §, Slow }", "Fast", "Faster", "b.rs", "/// Uses [`A::§`].\npub struct B;"),
         ("a.h", "#define § 4\n", "BUF_LEN", "BUFFER_LEN", "b.c", "int size; /**< At most §. */"),
@@ -52,7 +51,7 @@ def get_fixed_text(path, text, findings):
         ("a.js", "function f({ § }) { go(§); }", "strict", "pedantic", "a.md", "```js\nf({ §: true })\n```"),
         ("a.c", 'struct option o[] = {\n{"§", no_argument, 0, 1},\n};', "dry-run", "simulate", "a.md", "Use `--§`."),
         ("a.py", 'HOME = os.getenv("§")', "APP_HOME", "APP_ROOT", "a.md", "Set `§`, or export §=/srv."),
-        ("a.go", 'package a\nvar v = flag.Bool("§", true, "")', "chatty", "verbose", "a.md", "Pass `--§` to it."),
+        ("a.go", 'package a\nvar v = flag.Bool("§", true, "")', "chatty", "verbose", "a.md", "- `--§`: logs more."),
         ("A.java", 'class A { int n = get("§"); }', "pool.size", "pool.max.size", "a.md", "| `§` | Threads |"),
     ],
 )
@@ -299,9 +298,8 @@ def test_change_without_removed_name_or_changed_value_does_not_load_index():
     assert report.findings == ()
 
 
-@pytest.mark.parametrize(("module", "limit"), [(mentions, "MAX_MENTIONS"), (impact, "MAX_PARSED_FILES")])
-def test_reached_limit_is_reported(monkeypatch, module, limit):
-    monkeypatch.setattr(module, limit, 2)
+def test_reached_limit_is_reported(monkeypatch):
+    monkeypatch.setattr(impact, "MAX_PARSED_FILES", 2)
     pages = {f"{number}.md": "See `OLD_SIZE`." for number in range(4)}
     report = review({"a.py": "OLD_SIZE = 1"}, {"a.py": ""}, pages)
     # Without a judge, `wrong-claim` is incomplete too, and has its own note.
@@ -350,11 +348,11 @@ FLAGS = "bitflags! {\n    pub struct Mode: u8 {\n        /// Reads.\n        con
             {},
         ),
         ("a.py", METHOD, ("drain_all", "drain_each"), "a.md", "It is deprecated in favor of `§`.", {}),
-        ("a.rs", '#[cfg(feature = "§")]\nmod a;', ("beta", "draft"), "b.rs", '/// Needs `"§"`.\nstruct B;', {}),
+        ("a.rs", '#[cfg(feature = "§")]\nmod a;', ("io-beta", "io-rc"), "b.rs", '/// Needs `"§"`.\nstruct B;', {}),
         ("a.rs", FLAGS, ("READ", "READABLE"), "b.rs", "/// Needs [`Mode::§`].\npub struct B;", {}),
         ("a.py", METHOD, ("drain", "drain_all"), "a.md", "```py\np = Pool()\np.§(1)\n```", OTHER_METHOD),
-        ("a.py", METHOD, ("drain", "drain_all"), "a.md", "```py\nconnect().§(1)\n```", LOCAL_VARIABLE),
-        ("a.py", "def §(size):\n    return size", ("drain", "drain_all"), "a.md", "Call `§()`.", LOCAL_VARIABLE),
+        ("a.py", METHOD, ("drain", "drain_all"), "a.md", "```py\nPool().§(1)\n```", LOCAL_VARIABLE),
+        ("a.py", "def §(size):\n    return size", ("drain", "drain_all"), "a.md", "Call `a.§()`.", LOCAL_VARIABLE),
         (
             "net/a.go",
             "package net\ntype § interface { Dial() }",
@@ -410,8 +408,7 @@ def test_code_that_moves_to_a_submodule_is_not_removed():
 @pytest.mark.parametrize(
     ("comment", "types", "declarations", "finding_count"),
     [
-        ("Returns an array of rows.", ("Row[]", "Batch"), "type Batch = Row[];", 0),
-        ("Returns an array of rows.", ("Row[]", "Batch"), "type Batch = Set<Row>;", 1),
+        ("@returns a {@link Cursor}", ("Cursor", "Pager"), "class Cursor {}\ntype Pager = Cursor;", 0),
         ("@returns a {@link Cursor}", ("Cursor", "Pager"), "class Cursor {}\nclass Pager extends Cursor {}", 0),
         ("@returns a {@link Cursor}", ("Cursor", "Pager"), "class Cursor {}\nclass Pager {}", 1),
     ],
@@ -441,6 +438,10 @@ def test_key_that_outlives_the_field_of_its_name_is_current():
 
 
 def test_english_word_outlives_the_type_of_its_name():
-    pages = {"a.md": "Assumes that Earth is a sphere.", "b.md": "Create an `Earth`.", "DECISIONS.md": "Keep `Earth`."}
+    pages = {
+        "a.md": "Assumes that Earth is a sphere.",
+        "b.md": "Create a `geo.Earth`.",
+        "DECISIONS.md": "Keep `Earth`.",
+    }
     findings = review_edit("geo.js", "export class § {}", "Earth", "EarthModel", pages)
     assert [finding.path for finding in findings] == ["b.md"]

@@ -28,6 +28,18 @@ DEAD = {
     "cpp member": ("u.cpp", "/// Precedes Pool::Open().\nint u;\n", {"p.hpp": "class Pool { void open(); };"}, "Open"),
     "rustdoc": ("p.rs", "struct P;\nimpl P {\n/// See [`Self::drain`].\nfn open() {}\n}\n", {}, "drain"),
     "cref": ("U.cs", '/// <see cref="Pool.Drain"/>\nclass U {}', {"P.cs": "class Pool { void Open() {} }"}, "Drain"),
+    "file-scoped namespace": (
+        "U.cs",
+        'namespace Net.Io;\n/// <see cref="Net.Io.Pool.Drain"/>\nclass U {}',
+        {"P.cs": "namespace Net.Io;\nclass Pool { void Open() {} }"},
+        "Drain",
+    ),
+    "go package of the module": (
+        "u/u.go",
+        'package u\n\nimport "a.io/net/pool"\n\n// Open returns a [pool.Cnon].\nfunc Open() pool.Conn {}',
+        {"go.mod": "module a.io/net\n", "pool/p.go": "package pool\ntype Conn struct{}"},
+        "Cnon",
+    ),
     "godoc": (
         "u.go",
         "package u\n\n// Open precedes [CloseConection].\nfunc Open() {}\nfunc CloseConnection() {}",
@@ -49,6 +61,8 @@ ALIVE = {
     "qualified namesake": ("U.java", "/** See {@link org.other.Pool#drain}. */ class U {}", JAVA),
     "generated members": ("U.java", "import lombok.Data; /** See {@link #getSize()}. */ @Data class U { int a; }", {}),
     "external module": ("u.py", '"""See :func:`itertools.take_while`."""', PYTHON),
+    "standard module": ("net/u.py", '"""See :func:`socket.connect_to`."""', PYTHON | {"net/socket.py": ""}),
+    "label of a URL": ("u.js", "/** A [`TypePolicy`](https://a.io/b). */\nclass TypesPolicy {}", {}),
     "dynamic members": ("u.py", 'class U:\n    """See :meth:`U.drain`."""\n    def __getattr__(self, name): ...', {}),
     "placeholder": ("README.md", "Call `Pool.my_method()` or `Pool.get_XXX()`.", PYTHON),
     "the past": ("README.md", "`Pool.drain()` was removed.", PYTHON),

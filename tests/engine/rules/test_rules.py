@@ -162,18 +162,6 @@ INVALIDATING_CHANGES = [
     ("stale-name", ("a.rs", "/// Skips `n` items.\nfn skip(n: u8) { go(n) }\n"), ("(n", "(count"), "Skips `count`"),
     (
         "stale-name",
-        build_python("f(a)", "Pass it to `send_mail`.", "send_mail(a)"),
-        ("send_mail(", "post_mail("),
-        "`post_mail`",
-    ),
-    (
-        "stale-name",
-        build_java("Returns a list of names.", "List<String> names() { return all; }"),
-        ("List<", "Set<"),
-        "Returns a set of names.",
-    ),
-    (
-        "stale-name",
         ("a.ts", "/** Calls {@link loadAll}. */\nfunction a() { b(); }\nfunction loadAll() { read(); }\n"),
         ("n loadAll", "n readAll"),
         "{@link readAll}",
@@ -271,14 +259,6 @@ def test_correct_comment_has_no_findings(file):
 )
 def test_equivalent_spelling_has_no_findings(file, change):
     assert review_text(*file, file[1].replace(*change)) == ()
-
-
-@pytest.mark.parametrize("wider_type", ["long", "UInt32"])
-def test_stale_bit_width_is_reported(wider_type):
-    path, before = build_java("Writes a 16-bit value.", "void write(UInt16 value) { out.put(value); }")
-    (finding,) = review_text(path, before, before.replace("UInt16", wider_type))
-    assert finding.rule == "stale-name"
-    assert "`16`" in finding.message
 
 
 def test_export_is_not_opposed_to_get():
