@@ -116,7 +116,7 @@ CASES = {
         JAVA,
         ("isBlank", "isSpace"),
         {
-            "org/shop/A.java": "/** {@link org.apache.lang.Strings#¶}\n * {@link org.shop.text.Strings#§} */\nclass A {}",
+            "org/shop/A.java": "/** {@link org.lang.Strings#¶}\n * {@link org.shop.text.Strings#§} */\nclass A {}",
             "org/shop/B.java": "import com.google.base.Strings;\n/** See {@link Strings#¶}. */\nclass B {}",
             "a.md": fence("java", "import com.google.base.Strings;\nStrings.¶();"),
         },
