@@ -72,6 +72,16 @@ def test_batch_files_in_the_working_tree_give_findings_without_a_call(repo, serv
     assert (repo.read("requests.md"), server.payloads) == ("", [])
 
 
+def test_requests_file_that_an_earlier_run_left_changes_no_result(repo):
+    repo.commit({"jobs.py": OLD_CODE, "README.md": PAGE})
+    repo.write({"jobs.py": OLD_CODE.replace("pick_job", "select_job")})
+    run_docverb(*REVIEW, "--requests", "requests.jsonl")
+    answer_requests(repo.directory / "requests.jsonl", repo.directory / "replies.jsonl", lambda _: '{"claims": []}')
+    result = run_docverb(*REVIEW, "--replies", "replies.jsonl", "--format", "json")
+    assert [finding["rule"] for finding in result.json["findings"]] == ["stale-name"]
+    assert (result.json["usage"]["requests"], result.err.count("custom_id")) == (2, 0)
+
+
 def test_replies_work_with_every_format_and_with_fixes(repo, tmp_path):
     commit_change(repo)
     options = exchange_batch(tmp_path, *REVIEW)
