@@ -15,7 +15,7 @@ _INNER_COMMENT_MARKER = re.compile(r" (?:\*|//[/!]?|#) ")
 
 
 @dataclass(frozen=True)
-class Coverage:
+class ReviewCoverage:
     # The paths that were not reviewed, on either side of the change.
     unread_paths: Set[str] = frozenset()
     # The unread line ranges of the other files.
@@ -67,7 +67,7 @@ class Coverage:
         return posted.rule not in self.incomplete_rules and not self._is_in_unread_part(posted)
 
 
-def compute_coverage(report: Report, old: Snapshot, new: Snapshot) -> Coverage:
+def compute_coverage(report: Report, old: Snapshot, new: Snapshot) -> ReviewCoverage:
     """`old` and `new` must stay open while the result is used.
 
     The unread paths include possible renames, because similarity cannot identify those of an unreadable file.
@@ -85,7 +85,7 @@ def compute_coverage(report: Report, old: Snapshot, new: Snapshot) -> Coverage:
         paths = [path] if path in new_paths else sorted(filter(is_reviewed_path, added_paths))
         return "\n".join(read_text(new, current_path) for current_path in paths)
 
-    return Coverage(
+    return ReviewCoverage(
         unread_paths=unread_paths,
         unread_parts=[skipped for skipped in report.skipped if skipped.lines],
         incomplete_rules=report.incomplete_rules,

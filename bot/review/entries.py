@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from urllib.parse import unquote_to_bytes
 
-from bot.review.coverage import Coverage
+from bot.review.coverage import ReviewCoverage
 from bot.review.markdown import Revisions, render_location
 from bot.review.quotes import PostedFinding, format_message
 from engine.types.finding import Finding
@@ -81,7 +81,7 @@ def match_entries(body: str, findings: Iterable[Finding]) -> list[tuple[PostedFi
 
 
 def retain_open_entries(
-    body: str, findings: Iterable[Finding], coverage: Coverage, *, retains_omitted: bool = True
+    body: str, findings: Iterable[Finding], coverage: ReviewCoverage, *, retains_omitted: bool = True
 ) -> list[str]:
     """Return paragraphs for the entries of `body` that are not in `findings`, and have not ended."""
     entries = [

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from bot.forges.protocol import Comment, InlineComment
 from bot.review import cause_markdown, entries, markdown, markers, summary_markdown
-from bot.review.coverage import Coverage
+from bot.review.coverage import ReviewCoverage
 from bot.review.grouping import CauseGroup, FindingGroups, is_notice
 from bot.review.hunks import Hunk
 from bot.review.markdown import Revisions
@@ -28,7 +28,7 @@ class PostingPlan:
     summary: str | None
 
 
-def _has_thread_ended(comment: Comment, findings: Sequence[Finding], coverage: Coverage) -> bool:
+def _has_thread_ended(comment: Comment, findings: Sequence[Finding], coverage: ReviewCoverage) -> bool:
     """`comment` is open, and is the comment of none of `findings`."""
     if not markers.is_cause_key(get_key(comment)):
         return coverage.has_ended(read_posted_finding(comment))
@@ -40,7 +40,11 @@ def _has_thread_ended(comment: Comment, findings: Sequence[Finding], coverage: C
 
 
 def _plan_edit(
-    comment: Comment, subject: Finding | CauseGroup | None, report: Report, coverage: Coverage, revisions: Revisions
+    comment: Comment,
+    subject: Finding | CauseGroup | None,
+    report: Report,
+    coverage: ReviewCoverage,
+    revisions: Revisions,
 ) -> str | None:
     """Return the new body of `comment`, or None if it is current. `subject` is None if it is no longer reported."""
     key, is_fixed = get_key(comment), markers.is_marked_fixed(comment.body)
@@ -102,11 +106,11 @@ def create_posting_plan(
     summary: Comment | None,
     revisions: Revisions,
     max_comments: int,
-    coverage: Coverage | None = None,
+    coverage: ReviewCoverage | None = None,
     notices: Sequence[str] = (),
 ) -> PostingPlan:
     """Plan the writes. `coverage` defaults to all but `report.skipped`; `notices` are paragraphs for the summary."""
-    coverage = coverage or Coverage({skipped.path for skipped in report.skipped})
+    coverage = coverage or ReviewCoverage({skipped.path for skipped in report.skipped})
     findings = sorted(report.findings, key=lambda finding: (is_notice(finding), -finding.confidence))
     posted_body = summary.body if summary else ""
     listed = entries.find_listed_findings(posted_body, findings)

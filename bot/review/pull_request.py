@@ -14,7 +14,7 @@ from bot.git.snapshot import Commit
 from bot.models.selection import JudgeSelector
 from bot.review import markdown
 from bot.review.change_settings import select_baseline, select_settings
-from bot.review.coverage import Coverage, compute_coverage
+from bot.review.coverage import ReviewCoverage, compute_coverage
 from bot.review.markdown import Revisions
 from bot.review.quotes import count_quotes, read_text
 from bot.review.service import review_revisions
@@ -30,7 +30,7 @@ class ReviewResult:
     report: Report
     settings: Settings
     revisions: Revisions
-    coverage: Coverage | None = None
+    coverage: ReviewCoverage | None = None
     # If the change makes the settings file invalid: a Markdown paragraph that says so, also in `report.notes`.
     settings_error: str | None = None
 

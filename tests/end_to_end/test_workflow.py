@@ -5,8 +5,19 @@ import pytest
 
 from tests.support import act as act_support
 from tests.support import workflow as workflow_support
+from tests.support.fake_model_server import MODEL_NAME, FakeModelServer
 from tests.support.paths import ROOT
 from tests.support.samples import JAVA
+from tests.support.scripted_judge import answer_request
+
+
+@pytest.fixture
+def model_server():
+    with FakeModelServer() as server:
+        # With two models, a review works only if the job's DOCVERB_MODEL reaches it.
+        server.model_names.append("other")
+        server.get_reply_text = lambda payload: answer_request(payload["messages"][-1]["content"], [])
+        yield server
 
 
 @pytest.mark.skipif(not act_support.find_act(), reason="act is not installed")
@@ -16,17 +27,20 @@ def test_the_readme_s_workflow_posts_once(request, tmp_path):
     repo, github = request.getfixturevalue("repo"), request.getfixturevalue("github")
     repo.commit({JAVA.path: JAVA.before, "bot.py": "raise SystemExit(9)"})
     repo.commit({JAVA.path: JAVA.after}, branch="feature")
-    pull, run = github.open_pull(), workflow_support.create_workflow_runner(tmp_path)
+    model = request.getfixturevalue("model_server")
+    variables = {"DOCVERB_MODEL_URL": model.url, "DOCVERB_MODEL": MODEL_NAME}
+    pull, run = github.open_pull(), workflow_support.create_workflow_runner(tmp_path, variables)
     first = run(repo, github, "pull_request", pull.event())
     assert len(pull.reviews) == 1, first
     # A `missing-doc` finding is inline if its draft is accepted, and otherwise in the summary comment.
     wrong_verb, missing_doc = (comment["body"] for comment in (*pull.review_comments, *pull.issue_comments))
     assert ("wrong-verb" in wrong_verb, "countMuted" in missing_doc) == (True, True)
-    write_count = len(github.writes)
+    write_count, request_count = len(github.writes), len(model.payloads)
     second = run(repo, github, "pull_request", pull.event("synchronize"))
     assert len(github.writes) == write_count
-    assert second.count("Cache restored") == 2, second
-    assert first.count("Cache saved") == 2, first
+    assert len(model.payloads) == request_count > 0
+    assert second.count("Cache restored") == 3, second
+    assert first.count("Cache saved") == 3, first
     assert "the language model" not in second
     assert "built=false" in second
 

@@ -16,14 +16,14 @@ def prepare_offline_environment():
     return dict(zip(OFFLINE, (str(download_wheels()), str(get_base_model_directory())), strict=True))
 
 
-def create_workflow_runner(directory):
-    """Return a function that runs the workflow for an event. Its runs share one cache."""
+def create_workflow_runner(directory, variables=None):
+    """Return a function that runs the workflow for an event. Its runs share one cache, and get `variables`."""
     pins = dict(re.findall(r"uses: actions/([\w-]+)\S*@(\w+)", (ROOT / "action.yml").read_text()))
     actions = act_support.write_stub_actions(directory / "stubs", pins["cache"], pins["setup-python"])
     actions["OWNER/docverb@main"] = publish_working_tree(directory / "published").directory
     workflow = directory / "workflow.yml"
     workflow.write_text(re.search(r"```yaml\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1])
-    environment = {name: os.environ[name] for name in OFFLINE} | {"PIP_NO_INDEX": "1"}
+    environment = {name: os.environ[name] for name in OFFLINE} | {"PIP_NO_INDEX": "1"} | (variables or {})
 
     def run(repo, github, name, event):
         # Each job gets a new machine.

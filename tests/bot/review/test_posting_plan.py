@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from bot.forges.github.dialect import GitHubDialect
 from bot.forges.protocol import Comment
 from bot.review import markdown, markers
-from bot.review.coverage import Coverage
+from bot.review.coverage import ReviewCoverage
 from bot.review.hunks import find_old_line, parse_hunks
 from bot.review.posting_plan import create_posting_plan
 from bot.review.quotes import count_occurrences
@@ -77,14 +77,16 @@ def is_marked_fixed(rule, message, coverage):
     [("/** Returns a sorted\n * copy. */ new", False), ("/** Returns a copy. */", True), ("old", True)],
 )
 def test_released_thread_of_a_deleted_check_stays_open_until_its_words_are_gone(incomplete_rules, text, expected):
-    coverage = Coverage(incomplete_rules=incomplete_rules, read_old_text=lambda _: "old", read_new_text=lambda _: text)
+    coverage = ReviewCoverage(
+        incomplete_rules=incomplete_rules, read_old_text=lambda _: "old", read_new_text=lambda _: text
+    )
     message = "The comment says `a sorted * copy`, but this change removes the call: `sort(items)`."
     assert is_marked_fixed("wrong-claim", message, coverage) == expected
 
 
 @pytest.mark.parametrize(("unread_lines", "expected"), [((1, 1), True), ((2, 3), False)])
 def test_unread_part_keeps_only_its_own_threads_open(unread_lines, expected):
-    coverage = Coverage(
+    coverage = ReviewCoverage(
         unread_parts=[SkippedFile("a.java", "about the past", unread_lines)],
         read_new_text=lambda _: "Call `emit_all`.\n\nCall `emit`.",
     )
