@@ -102,6 +102,8 @@ from urllib.parse import quote, unquote
 store = Path(__file__).parent / "cache-store"
 key = os.environ["INPUT_KEY"]
 exact = store / quote(key, safe="")
+# Unlike a hosted runner, act gives each run another temporary directory.
+temp = os.environ["RUNNER_TEMP"]
 
 
 def lines(name):
@@ -112,7 +114,7 @@ if sys.argv[1] == "save":
     paths = [os.path.expanduser(path) for path in lines("INPUT_PATH")]
     paths = [path for pattern in paths for path in glob.glob(pattern)]
     if paths and not exact.exists():  # an entry is never overwritten
-        subprocess.run(["tar", "-cPf", exact, "--", *paths], check=True)
+        subprocess.run(["tar", "-cPf", exact, f"--transform=s|^{temp}|/RUNNER_TEMP|", "--", *paths], check=True)
         print("Cache saved with key:", key)
 else:
     newest_first = sorted(store.iterdir(), key=os.path.getmtime, reverse=True)
@@ -122,7 +124,7 @@ else:
     with open(os.environ["GITHUB_OUTPUT"], "a") as output:
         print(f"cache-primary-key={key}", file=output)
         if found:  # after a miss cache-hit is empty, not "false"
-            subprocess.run(["tar", "-xPf", found[0]], check=True)
+            subprocess.run(["tar", "-xPf", found[0], f"--transform=s|^/RUNNER_TEMP|{temp}|"], check=True)
             print(f"cache-hit={str(found[0] == exact).lower()}", file=output)
             print(f"cache-matched-key={unquote(found[0].name)}", file=output)
             print("Cache restored from key:", unquote(found[0].name))
