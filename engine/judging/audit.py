@@ -19,40 +19,37 @@ from engine.types.parsed_file import ParsedFile
 _MAX_SOURCE_LENGTH = 24_000
 _MIN_SOURCE_LENGTH = 10_000
 # A request's length for each character of source that it covers. Definitions fill what remains.
-_LENGTH_RATIO = 1.9
+_LENGTH_RATIO = 1.85
 _MIN_DEFINITION_LENGTH = 2_500
 _MAX_FUNCTION_LINES = 200
 
-# The passages of one symbol, and the characters of source from the previous symbol's.
-_Entry = tuple[list[Passage], int]
 
-
-def _list_entries(file: ParsedFile, get_disabled_rules: DisabledRules) -> Iterator[_Entry]:
-    passages = [passage for passage in file.get_view(list_passages) if is_enabled(passage, get_disabled_rules)]
+def _measure_sources(file: ParsedFile, passages: Sequence[Passage]) -> Iterator[int]:
+    """Yield the characters of source that each of `passages` covers beyond those in front of it."""
     covered_line = 0
     for passage in passages:
-        # A type's members are entries of their own.
+        # A type's members have passages of their own.
         last_line = passage.symbol.end_line if passage.symbol.kind in ("function", "field") else passage.end_line
         last_line = len(file.source.lines) if passage is passages[-1] else max(last_line, covered_line)
-        length = sum(len(line) + 1 for line in file.source.lines[covered_line:last_line])
-        yield [passage], min(max(length, 1), _MAX_SOURCE_LENGTH)
+        yield min(sum(len(line) + 1 for line in file.source.lines[covered_line:last_line]), _MAX_SOURCE_LENGTH)
         covered_line = last_line
 
 
-def _pack_entries(entries: Iterable[_Entry]) -> Iterator[_Entry]:
+def _pack_passages(entries: Iterable[tuple[Passage, int]]) -> Iterator[tuple[list[Passage], int]]:
+    """Group passages, each with the length of its source. The comments of one function stay together if they fit."""
     pack: list[Passage] = []
-    length = passage_length = 0
-    for passages, entry_length in entries:
-        is_new_directory = pack and dirname(pack[-1].path) != dirname(passages[0].path)
-        is_full = max(length, passage_length) >= (_MIN_SOURCE_LENGTH if is_new_directory else _MAX_SOURCE_LENGTH)
-        if is_full and (entry_length > 1 or passage_length >= _MAX_SOURCE_LENGTH):
-            yield pack, length
-            pack, length, passage_length = [], 0, 0
-        pack += passages
-        length += entry_length
-        passage_length += sum(map(measure_passage, passages))
+    source_length = text_length = 0
+    for passage, length in entries:
+        is_new_directory = pack and dirname(pack[-1].path) != dirname(passage.path)
+        is_full = length and source_length >= (_MIN_SOURCE_LENGTH if is_new_directory else _MAX_SOURCE_LENGTH)
+        if is_full or text_length >= _MAX_SOURCE_LENGTH:
+            yield pack, source_length
+            pack, source_length, text_length = [], 0, 0
+        pack.append(passage)
+        source_length += length
+        text_length += measure_passage(passage)
     if pack:
-        yield pack, length
+        yield pack, source_length
 
 
 def _get_audited_code(passage: Passage) -> list[CodeLine]:
@@ -75,13 +72,12 @@ def build_audit_requests(
     files: Iterable[ParsedFile], index: RepositoryIndex, get_disabled_rules: DisabledRules
 ) -> list[JudgeRequest]:
     """Return requests that cover `files`. Small files of one directory share a request, and a long file has several."""
-    entries = (
-        entry
-        for file in sorted(files, key=lambda file: (dirname(file.source.path), file.source.path))
-        if not index.repository.is_excluded(file.source.path) and not is_generated_or_vendored(file.source)
-        for entry in _list_entries(file, get_disabled_rules)
-    )
-    return [_build_audit_request(passages, length, index) for passages, length in _pack_entries(entries)]
+    entries: list[tuple[Passage, int]] = []
+    for file in sorted(files, key=lambda file: (dirname(file.source.path), file.source.path)):
+        if not index.repository.is_excluded(file.source.path) and not is_generated_or_vendored(file.source):
+            passages = [passage for passage in file.get_view(list_passages) if is_enabled(passage, get_disabled_rules)]
+            entries += zip(passages, _measure_sources(file, passages), strict=True)
+    return [_build_audit_request(passages, length, index) for passages, length in _pack_passages(entries)]
 
 
 def audit_files(

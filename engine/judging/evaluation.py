@@ -55,7 +55,7 @@ def _create_change_case(texts_by_path: dict[str, str], false_texts: Sequence[str
         for number, line in enumerate(source.lines, 1)
         if any(text in line for text in false_texts)
     ]
-    plan = ReviewPlanner(selection, comparison, index).plan_requests(_UNLIMITED_BUDGET)
+    plan = ReviewPlanner(selection, index).plan_requests(_UNLIMITED_BUDGET)
     return LabelledCase(plan.requests, false_statements)
 
 

@@ -10,7 +10,10 @@ from engine.judging.requests import measure_code
 
 _INLINE_CONTEXT_LINES = 10
 # A name is looked up for each this many characters that its definition may take.
-_LENGTH_PER_NAME = 100
+_LENGTH_PER_NAME = 150
+# Signatures come first, up to this share of the definitions.
+_SIGNATURE_SHARE = 0.4
+_LABEL_LENGTH = 10
 
 
 def get_declaration_line(passage: Passage) -> list[CodeLine]:
@@ -40,15 +43,18 @@ def find_definitions(
 ) -> list[CodeLine]:
     """Return up to `max_length` characters of the code that `passages` describe, other than `shown_code`."""
     shown = {(line.path, line.number) for line in shown_code if line.status != "removed"}
-    definitions = []
-    for excerpt in DefinitionSearch(index).find_excerpts(passages, max_length // _LENGTH_PER_NAME):
-        lines = [line for line in excerpt if (line.path, line.number) not in shown]
-        # The lines of another file come with its label.
-        length = measure_code(lines) + (len(lines[0].path) + 10 if lines else 0)
-        if length <= max_length:
-            definitions += lines
-            shown.update((line.path, line.number) for line in lines)
-            max_length -= length
-        if max_length < _LENGTH_PER_NAME:
-            break
+    shown_paths = {path for path, _ in shown}
+    signatures, details = DefinitionSearch(index).find_excerpts(passages, max_length // _LENGTH_PER_NAME)
+    definitions: list[CodeLine] = []
+    length = 0
+    for excerpts, limit in ((signatures, _SIGNATURE_SHARE * max_length), (details, max_length)):
+        for excerpt in excerpts:
+            lines = [line for line in excerpt if (line.path, line.number) not in shown]
+            new_paths = {line.path for line in lines} - shown_paths
+            added_length = measure_code(lines) + sum(len(path) + _LABEL_LENGTH for path in new_paths)
+            if length + added_length <= limit:
+                definitions += lines
+                shown.update((line.path, line.number) for line in lines)
+                shown_paths |= new_paths
+                length += added_length
     return definitions

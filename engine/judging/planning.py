@@ -2,9 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
-from engine.diff.comparison import Comparison
 from engine.index.retrieval.code_lines import CodeLine
 from engine.index.retrieval.passages import Passage, list_passages
 from engine.index.symbol_table import RepositoryIndex
@@ -56,26 +54,9 @@ def _list_preceding_passages(passages: Iterable[Passage]) -> Iterator[Passage]:
 
 
 class ReviewPlanner:
-    def __init__(self, selection: Selection, comparison: Comparison, index: RepositoryIndex) -> None:
+    def __init__(self, selection: Selection, index: RepositoryIndex) -> None:
         self._selection = selection
-        self._comparison = comparison
         self._index = index
-
-    @cached_property
-    def _new_lines(self) -> frozenset[tuple[str, int]]:
-        """The lines of the new passages that were not in their file, or that document a new symbol."""
-        old_texts = {
-            (path, passage.symbol.name, text.strip())
-            for path, file in self._comparison.old_files.items()
-            for passage in file.get_view(list_passages)
-            for text in passage.text.split("\n")
-        }
-        return frozenset(
-            (passage.path, number)
-            for passage in self._selection.new_passages
-            for number, text in enumerate(passage.text.split("\n"), passage.line)
-            if (passage.path, passage.symbol.name, text.strip()) not in old_texts
-        )
 
     def _retrieve_passages(self, part: Part, share: float) -> dict[Passage, Hunk]:
         """Return the passages for `part`, each with the hunk that ranks it highest. Hunks take turns."""
@@ -123,7 +104,7 @@ class ReviewPlanner:
         code += [line for passage in retrieved for line in get_declaration_line(passage)]
         causes: dict[CodeLine | Passage, Cause] = {passage: hunk.cause for passage, hunk in retrieved.items()}
         causes |= {line: hunk.cause for hunk in part.hunks for line in hunk.changed_lines}
-        return build_request([*described, *retrieved], code, self._new_lines, causes)
+        return build_request([*described, *retrieved], code, self._selection.new_lines, causes)
 
     def _fill_budget(self, parts: Iterable[Part], share: float, token_budget: int) -> tuple[list[JudgeRequest], bool]:
         """Return the requests of the first `parts` that fit `token_budget`, and whether those are all."""

@@ -13,10 +13,11 @@ from engine.index.retrieval.passage_search import Query
 from engine.index.retrieval.passages import Passage, list_passages
 from engine.index.retrieval.search import search_passages
 from engine.index.retrieval.terms import extract_terms
-from engine.index.retrieval.visibility import is_visible_path
+from engine.index.retrieval.unparsed_docs import UNPARSED_LANGUAGE
 from engine.index.symbol_table import RepositoryIndex
 from engine.judging.hunks import Hunk, list_hunks
 from engine.judging.kinds import WRONG_CLAIM
+from engine.judging.new_text import find_new_text
 from engine.text.tokenization import CODE_NAME
 from engine.types.finding import SkippedFile
 
@@ -24,8 +25,12 @@ DisabledRules = Callable[[str], Set[str]]
 
 MAX_SEARCHED_HUNKS = 150
 _MAX_QUERY_TERMS = 80
+_NEARBY_LINES = 4
+_OWN_TEXT_LENGTH = 600
 _MAX_RANKED_PASSAGES = 250
 _MIN_SCORE = 0.2
+# An inline comment rarely describes other code than that beside it.
+_MIN_INLINE_SCORE = 0.35
 # The score of a changed symbol's own comments, which exceeds that of any other passage.
 OWN_SCORE = inf
 
@@ -37,6 +42,7 @@ class Selection:
     rankings: Mapping[Hunk, Mapping[Passage, float]]
     # The passages that the change adds or edits.
     new_passages: Sequence[Passage]
+    new_lines: Set[tuple[str, int]]
     skipped: Sequence[SkippedFile]
 
     @property
@@ -45,9 +51,8 @@ class Selection:
 
 
 def is_enabled(passage: Passage, get_disabled_rules: DisabledRules) -> bool:
-    return not passage.symbol.ignores_rule(WRONG_CLAIM.rule) and WRONG_CLAIM.rule not in get_disabled_rules(
-        passage.path
-    )
+    rule = WRONG_CLAIM.rule
+    return not passage.symbol.ignores_rule(rule) and rule not in get_disabled_rules(passage.path)
 
 
 def _list_own_passages(hunk: Hunk) -> list[Passage]:
@@ -68,15 +73,15 @@ def _build_query(hunk: Hunk, own_passages: Iterable[Passage]) -> Query:
         " ".join(x.text for x in hunk.changed_lines if x.status == status) for status in ("removed", "added")
     )
     name = hunk.symbol.name if hunk.symbol else ""
-    first, last = hunk.changed_lines[0].index, hunk.changed_lines[-1].index
-    nearby = " ".join(line.text for line in hunk.context_lines if first - 4 <= line.index <= last + 4)
+    first, last = hunk.changed_lines[0].index - _NEARBY_LINES, hunk.changed_lines[-1].index + _NEARBY_LINES
+    nearby = " ".join(line.text for line in hunk.context_lines if first <= line.index <= last)
     weighted_terms = [
         (1.0, extract_terms(f"{removed} {added}")),
         (0.5, set(extract_terms(removed)) ^ set(extract_terms(added))),
         (1.0, extract_terms(name)),
         (0.8, extract_terms(" ".join([get_file_stem(hunk.path), *(hunk.symbol.scope if hunk.symbol else ())]))),
         (0.3, extract_terms(nearby)),
-        (0.3, extract_terms(" ".join(passage.normalized_text for passage in own_passages)[:600])),
+        (0.3, extract_terms(" ".join(passage.normalized_text for passage in own_passages)[:_OWN_TEXT_LENGTH])),
     ]
     weights: dict[str, float] = defaultdict(float)
     for weight, terms in weighted_terms:
@@ -88,6 +93,11 @@ def _build_query(hunk: Hunk, own_passages: Iterable[Passage]) -> Query:
     return Query(hunk.path, name, {term: weights[term] for term in kept_terms}, frozenset(identifiers))
 
 
+def _is_relevant(passage: Passage, score: float) -> bool:
+    is_inline = passage.symbol.kind == "inline" and passage.symbol.language != UNPARSED_LANGUAGE
+    return score >= (_MIN_INLINE_SCORE if is_inline else _MIN_SCORE)
+
+
 def _rank_passages(
     hunks: Sequence[Hunk], index: RepositoryIndex, is_selectable: Callable[[Passage], bool]
 ) -> dict[Hunk, dict[Passage, float]]:
@@ -96,26 +106,9 @@ def _rank_passages(
     rankings = {}
     for hunk, scores in zip(hunks, results, strict=True):
         ranking = dict.fromkeys(own_passages[hunk], OWN_SCORE)
-        ranking |= {p: score for p, score in scores.items() if score >= _MIN_SCORE and p not in ranking}
+        ranking |= {p: score for p, score in scores.items() if _is_relevant(p, score) and p not in ranking}
         rankings[hunk] = {p: ranking[p] for p in islice(filter(is_selectable, ranking), _MAX_RANKED_PASSAGES)}
     return rankings
-
-
-def _list_new_passages(comparison: Comparison, index: RepositoryIndex) -> list[Passage]:
-    """Return the passages that are new to their symbol. Moved and rewrapped text is not new."""
-    old_keys = {
-        (passage.symbol.name, passage.normalized_text)
-        for file in comparison.old_files.values()
-        for passage in file.get_view(list_passages)
-    }
-    files = sorted(comparison.files, key=lambda file: file.source.path)
-    return [
-        passage
-        for file in files
-        if is_visible_path(file.source.path, index) and file.source.path not in comparison.unparsed_old_paths
-        for passage in file.get_view(list_passages)
-        if (passage.symbol.name, passage.normalized_text) not in old_keys
-    ]
 
 
 def select_passages(comparison: Comparison, index: RepositoryIndex, get_disabled_rules: DisabledRules) -> Selection:
@@ -126,4 +119,5 @@ def select_passages(comparison: Comparison, index: RepositoryIndex, get_disabled
     # Existing documentation rarely describes a new symbol.
     searched = sorted((hunk for hunk in hunks if not hunk.is_import), key=lambda hunk: hunk.is_new_symbol)
     rankings = _rank_passages(searched[:MAX_SEARCHED_HUNKS], index, is_selectable) if searched else {}
-    return Selection(hunks, rankings, list(filter(is_selectable, _list_new_passages(comparison, index))), skipped)
+    new_text = find_new_text(comparison, index)
+    return Selection(hunks, rankings, list(filter(is_selectable, new_text.passages)), new_text.lines, skipped)

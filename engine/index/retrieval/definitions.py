@@ -31,10 +31,13 @@ _MIN_NAME_LENGTH = 3
 _OPTION = compile_lazily(r"(?:(?<![\w-])--|`)([a-z]++(?:-[a-z\d]++)++)")
 _CALLED_OR_CONSTANT = compile_lazily(r"\b[^\W\d]\w*+(?=\()|\b[A-Z]++_[A-Z\d_]+\b")
 
+Excerpt = list[CodeLine]
+
 # A name's priority, by where it occurs.
 _IMPLEMENTED_WEIGHT = 3.0
 _NAMED_WEIGHT = 2.0
 _CALLED_WEIGHT = 1.0
+_REPETITION_WEIGHT = 0.02
 
 
 def _index_members(file: ParsedFile) -> dict[tuple[str, ...], list[Symbol]]:
@@ -91,8 +94,7 @@ def _weigh_names(passages: Sequence[Passage]) -> dict[str, tuple[float, Passage]
             own_weights[symbol.name] = _IMPLEMENTED_WEIGHT if isinstance(symbol, Function) else _NAMED_WEIGHT
         for name, weight in own_weights.items():
             if len(name) >= _MIN_NAME_LENGTH and name not in parameters:
-                # A repetition only breaks ties.
-                weights[name] = max(weights[name], weight) + 0.01
+                weights[name] = max(weights[name], weight) + _REPETITION_WEIGHT
                 first_passages.setdefault(name, passage)
     return {name: (weights[name], passage) for name, passage in first_passages.items()}
 
@@ -147,7 +149,7 @@ class DefinitionSearch:
         ranked = sorted(((symbol, file) for symbol, file in pairs.items() if not symbol.test), key=get_rank)
         return ranked[:_MAX_DECLARATIONS_PER_NAME]
 
-    def _find_uses(self, name: str, owner: str, passage: Passage) -> Iterator[list[CodeLine]]:
+    def _find_uses(self, name: str, owner: str, passage: Passage) -> Iterator[Excerpt]:
         """A name that is an English word is that of the member of `owner` only in a file that names `owner` too."""
         for file in self._load_using_files(name if CODE_NAME.fullmatch(name) else f"{name} {owner}", passage):
             lines, last_index = file.get_view(list_code_lines), -1
@@ -157,17 +159,22 @@ class DefinitionSearch:
                     last_index = line.index + margin
                     yield [x for x in lines[max(line.index - margin, 0) : last_index + 1] if not x.is_import]
 
-    def find_excerpts(self, passages: Sequence[Passage], max_name_count: int) -> Iterator[list[CodeLine]]:
-        """Yield excerpts of the code that `passages` describe, most needed first. Names are looked up lazily."""
+    def find_excerpts(self, passages: Sequence[Passage], max_name_count: int) -> tuple[list[Excerpt], list[Excerpt]]:
+        """Return the signatures that `passages` name, and the definitions and uses that they need, best first."""
         names = sorted(_weigh_names(passages).items(), key=lambda item: -item[1][0])[:max_name_count]
-        valued_names = []
+        signatures: list[Excerpt] = []
+        details: list[tuple[float, Excerpt]] = []
         for name, (weight, passage) in names:
             declarations = [] if "-" in name else self._find_declarations(name, passage)
-            yield from (extract_definition(symbol, file) for symbol, file in declarations)
+            details += ((weight, extract_definition(symbol, file)) for symbol, file in declarations)
+            is_named = weight >= _NAMED_WEIGHT
+            signatures += (get_signature_lines(s, file) for s, file in declarations if is_named or s.kind == "field")
             # Only its uses tell what a field, an option or an unimplemented method does.
-            if weight >= _NAMED_WEIGHT and all(_is_declaration_only(symbol) for symbol, _ in declarations):
-                if declarations or "-" in name or CODE_NAME.fullmatch(name):
-                    owner = "".join(declarations[0][0].scope[-1:]) if declarations else ""
-                    valued_names.append((name, owner, passage))
-        for name, owner, passage in valued_names:
-            yield from islice(self._find_uses(name, owner, passage), _MAX_USES_PER_NAME)
+            is_specific = declarations or "-" in name or CODE_NAME.fullmatch(name)
+            if is_named and is_specific and all(_is_declaration_only(symbol) for symbol, _ in declarations):
+                owner = "".join(declarations[0][0].scope[-1:]) if declarations else ""
+                uses = islice(self._find_uses(name, owner, passage), _MAX_USES_PER_NAME)
+                details += ((weight / (1 + rank), use) for rank, use in enumerate(uses))
+        # Of two equally needed excerpts, the shorter one leaves room for more.
+        details.sort(key=lambda detail: -detail[0] / (_MAX_FUNCTION_LINES + len(detail[1])))
+        return signatures, [excerpt for _, excerpt in details]

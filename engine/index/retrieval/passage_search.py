@@ -36,7 +36,7 @@ _HOP_WEIGHT = 0.8
 _CALLER_BONUS = 0.3
 _NAMED_BONUS = 0.4
 # The share of a score that passes to the adjacent passages of a section or comment.
-_NEIGHBOR_SHARE = 0.3
+_NEIGHBOR_SHARE = 0.45
 _REFERENCE_COUNT = 3
 _FILE_DISCOUNT = 0.01
 

@@ -138,7 +138,7 @@ def test_ambiguous_or_unproven_correction_gives_no_fix(quote, replacement):
         ("```sh\noven release 1\n```", "release 1", "release 1 coolDown", False),
         ("Run `oven release 1` first.", "`oven release 1`", "`oven release 45`", True),
         ("Run `oven release 1` first.", "`oven release 1`", "`release oven 1`", False),
-        ("The oven `release` is fast.", "is fast", "calls `coolDown`", True),
+        ("The oven `release` is fast.", "`release` is fast", "`coolDown` is slow", True),
         ("The [oven](release.md) is fast.", "release.md", "Oven.md", False),
         ("| oven release | 1 |\n|---|---|", "| 1 |", "| 45 |", True),
     ],
@@ -193,6 +193,14 @@ def test_introduced_follows_the_model_for_old_text_only():
     ]
     (finding,) = list_model_findings(
         audit_texts(TEXTS, ["Oven.java"], ScriptedModel([create_claim("stays hot", EVIDENCE)]))
+    )
+    assert not finding.introduced
+
+
+def test_comment_of_a_renamed_function_is_not_new_text():
+    texts = {"Oven.java": OVEN.replace("«1→45»", "45").replace("release", "«unlock→release»")}
+    (finding,) = list_model_findings(
+        review_claims(create_claim("stays hot", EVIDENCE, caused_by_change=False), texts=texts)
     )
     assert not finding.introduced
 

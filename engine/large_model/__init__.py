@@ -1,1 +1,0 @@
-"""Judge documentation with a large instruction-tuned model."""
