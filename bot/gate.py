@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from bot.settings import Settings
-from engine.types.finding import Report
+from engine.types.finding import Report, Usage
 
 # Only the judge reports this rule.
 JUDGE_RULE = "wrong-claim"
@@ -12,22 +12,24 @@ NEW_CODE_RULE = "missing-doc"
 NO_JUDGE_WARNING = f"`fail-on` names {JUDGE_RULE}, which cannot fail this run: only a model reports that rule."
 
 
-def remove_judge_gate(settings: Settings) -> Settings:
-    """Return `settings` for a run without a judge. A `fail-on` that names the judge's rule becomes a warning."""
-    if JUDGE_RULE not in settings.gated_rules - settings.disable:
+def remove_judge_gate(settings: Settings, fail_on: frozenset[str] = frozenset()) -> Settings:
+    """Return `settings` for a run without a judge. A gate on the judge's rule, there or in `fail_on`, only warns."""
+    if JUDGE_RULE not in (settings.gated_rules - settings.disable) | fail_on:
         return settings
     overrides = tuple(
         replace(override, fail_on=override.fail_on and override.fail_on - {JUDGE_RULE})
         for override in settings.overrides
     )
-    fail_on = settings.fail_on - {JUDGE_RULE}
-    return replace(settings, fail_on=fail_on, overrides=overrides, warnings=(*settings.warnings, NO_JUDGE_WARNING))
+    warnings = (*settings.warnings, NO_JUDGE_WARNING)
+    return replace(settings, fail_on=settings.fail_on - {JUDGE_RULE}, overrides=overrides, warnings=warnings)
 
 
 def list_unverified_rules(report: Report, settings: Settings, fail_on: frozenset[str] = frozenset()) -> list[str]:
     """Return the rules that can fail the run, and that a limit or a missing reply kept from reading everything."""
     gated_rules = (settings.gated_rules - settings.disable) | fail_on
-    return sorted(gated_rules & report.incomplete_rules - {NEW_CODE_RULE})
+    # A run without a judge has no usage, and `remove_judge_gate` has warned about it.
+    exempt_rules = {NEW_CODE_RULE, JUDGE_RULE} if report.usage == Usage() else {NEW_CODE_RULE}
+    return sorted(gated_rules & report.incomplete_rules - exempt_rules)
 
 
 def describe_unverified_rules(rules: list[str]) -> str:

@@ -108,7 +108,7 @@ class Workspace:
             settings = self._options.judges.adapt_gate(settings, self._options.fail_on)
             report = self._audit_paths(paths, settings)
         else:
-            settings = gate.remove_judge_gate(settings)
+            settings = gate.remove_judge_gate(settings, self._options.fail_on)
             report = Report.merge([check_files(self.snapshot, paths, settings), Report(notes=(_NO_AUDIT_NOTE,))])
         report = Report.merge([Report(skipped=tuple(selection.skipped), notes=settings.warnings), report])
         history = RenameHistory(self._find_head() if baseline else None, self.snapshot)

@@ -84,9 +84,7 @@ def _build_parser() -> argparse.ArgumentParser:
     server_arguments.add_worker_arguments(add_command("worker", "run an additional job worker; needs the server extra"))
     server_arguments.add_app_arguments(add_command("app", "register the GitHub App; needs the server extra"))
     training_arguments.add_train(add_command("train", "build the corpus, or train a model; needs the train extra"))
-    training_arguments.add_evaluate(
-        add_command("evaluate", "score a model; the papers' tasks need the train extra")
-    )
+    training_arguments.add_evaluate(add_command("evaluate", "score a model; the papers' tasks need the train extra"))
     return parser
 
 

@@ -44,13 +44,9 @@ def _parse_line(line: bytes) -> tuple[str, ChatReply | ChatFailure]:
 
 def _read_lines(path: Path) -> list[bytes]:
     try:
-        data = path.read_bytes()
+        return path.read_bytes().splitlines()
     except OSError as error:
         raise InputError(f"--replies {path}: {error.strerror}") from None
-    # Windows PowerShell redirects output as UTF-16.
-    if json.detect_encoding(data) == "utf-16":
-        data = data.decode("utf-16", errors="replace").encode()
-    return data.removeprefix(b"\xef\xbb\xbf").splitlines()
 
 
 def read_replies(path: Path) -> dict[str, ChatReply]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NoReturn
 
-from bot.gate import JUDGE_RULE, remove_judge_gate
+from bot.gate import remove_judge_gate
 from bot.model_loading.lazy_generator import LazyGenerator
 from bot.models.batch_files import BatchFiles
 from bot.models.reply_cache import CachingChatModel
@@ -14,7 +14,6 @@ from bot.models.server_config import has_model_server, read_server_config
 from bot.models.time_budget import create_review_budget
 from bot.models.transport import Transport
 from bot.settings import Settings
-from engine.errors import InputError
 from engine.generation.protocol import Generator, ModelUnavailableError
 from engine.types.chat import Judge
 
@@ -63,18 +62,11 @@ class JudgeSelector:
         return self.create_transport(settings, is_review=False) is not None
 
     def adapt_gate(self, settings: Settings, fail_on: frozenset[str]) -> Settings:
-        """Return `settings`, without a gate that needs a judge if this run has none.
-
-        Raises InputError if `fail_on`, from the command line, has such a gate.
-        """
+        """Return `settings`, with a warning in place of a gate that needs a judge if this run has none."""
         if self.batch:
             # A run that only writes requests precedes the one that judges.
             return settings if self.batch.replies_paths else remove_judge_gate(settings)
-        if self.has_model(settings):
-            return settings
-        if JUDGE_RULE in fail_on:
-            raise InputError(f"--fail-on {JUDGE_RULE} can never fail without a model; {NO_JUDGE_ADVICE}")
-        return remove_judge_gate(settings)
+        return settings if self.has_model(settings) else remove_judge_gate(settings, fail_on)
 
     def create_judge(
         self, settings: Settings, cache_directory: Path, *, is_review: bool, allows_cpu: bool = False

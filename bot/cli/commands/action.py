@@ -171,9 +171,7 @@ def run(_arguments: Namespace) -> int:
         return 0
     result, is_posted = outcome
     if gate.JUDGE_RULE in fail_on and not JudgeSelector(LazyGenerator()).has_model(result.settings):
-        # Not an error, since the same workflow runs without the model's secrets for a fork.
         print(annotations.format_workflow_command("warning", gate.NO_JUDGE_WARNING))
-        fail_on -= {gate.JUDGE_RULE}
     is_failing = partial(result.settings.is_failing, extra_rules=fail_on)
     if is_posted:
         print(*text.format_report(result.report), sep="\n")

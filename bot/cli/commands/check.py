@@ -6,7 +6,7 @@ from bot.cli import reporting
 from bot.cli.arguments import add_batch_arguments, add_model_arguments, add_reporting_arguments
 from bot.cli.run_options import open_workspace_options
 from bot.cli.targets import Targets
-from bot.gate import JUDGE_RULE, NEW_CODE_RULE
+from bot.gate import NEW_CODE_RULE
 from engine.errors import InputError
 
 
@@ -23,8 +23,6 @@ def _validate_arguments(arguments: Namespace) -> None:
         raise InputError(f"--fail-on {NEW_CODE_RULE} can never fail `check`: only `review` reports that rule")
     if arguments.audit:
         return
-    if JUDGE_RULE in arguments.fail_on:
-        raise InputError(f"--fail-on {JUDGE_RULE} can never fail without --audit: only a model reports that rule")
     for option in ("requests", "replies", "model", "device"):
         if getattr(arguments, option):
             raise InputError(f"--{option} needs --audit; without it, `check` uses no model")

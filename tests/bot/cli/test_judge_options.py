@@ -158,8 +158,6 @@ def test_without_a_model_the_output_says_what_was_not_checked(repo):
         (AUDIT, "--audit needs a model"),
         (("check", ".", "--requests", "requests"), "--requests needs --audit"),
         (("check", ".", "--fail-on", "missing-doc"), "only `review` reports that rule"),
-        (("check", ".", *GATE), "can never fail without --audit"),
-        ((*REVIEW, *GATE), "can never fail without a model"),
         ((*REVIEW, "--replies", "absent"), "--replies absent: No such file"),
         ((*REVIEW, "--requests", "absent/requests"), "expected a file in an existing directory"),
         (("review", "--last", "1", "--fix"), "--fix cannot be combined with --last"),
@@ -178,6 +176,25 @@ def test_gate_in_the_settings_warns_if_no_model_judges(repo, command):
     result = run_docverb(*command)
     assert result.status == 0
     assert "cannot fail this run" in result.err
+
+
+@pytest.mark.parametrize("command", [REVIEW, ("check", ".")])
+def test_gate_on_the_command_line_warns_if_no_model_judges(repo, command):
+    commit_change(repo)
+    result = run_docverb(*command, *GATE)
+    assert result.status == 0
+    assert "cannot fail this run" in result.err
+
+
+def test_git_ignored_file_is_not_sent_even_if_it_is_named(repo, server):
+    commit_change(repo)
+    repo.write(
+        {".gitignore": "private/\n", "private/keys.py": 'def get_key():\n    """Return it."""\n    return 7741\n'}
+    )
+    for argument in ("private", "private/keys.py"):
+        skipped = run_docverb("check", argument, "--audit", "--format", "json").json["skipped"]
+        assert skipped == [{"path": "private/keys.py", "reason": "ignored by git, so the model did not read it"}]
+    assert server.payloads == []
 
 
 def test_gate_in_the_action_warns_if_no_model_judges(repo, github, tmp_path, monkeypatch):

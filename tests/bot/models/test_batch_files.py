@@ -25,7 +25,7 @@ def test_unanswered_requests_are_written_once_as_batch_input(tmp_path):
     assert read_written_requests(batch) == [expected]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\n \n"])
 def test_replies_are_read_in_any_order_and_encoding(tmp_path, encoding, line_end):
     lines = [format_reply_line(request.digest, request.user_message) for request in reversed(REQUESTS)]
@@ -54,6 +54,12 @@ def test_bad_line_costs_only_its_request(tmp_path, capsys, line, cause):
     batch.complete_chats(REQUESTS)
     assert [request["custom_id"] for request in read_written_requests(batch)] == [second]
     assert f"line 3: {cause}" in capsys.readouterr().err
+
+
+def test_replies_in_utf16_are_an_error_that_names_the_encoding(tmp_path):
+    (tmp_path / "replies").write_bytes(format_reply_line(REQUESTS[0].digest, "{}").encode("utf-16"))
+    with pytest.raises(InputError, match="line 1: not valid JSON in UTF-8"):
+        BatchFiles(None, [tmp_path / "replies"])
 
 
 def test_discarded_reply_is_requested_again_and_unknown_ids_are_counted(tmp_path, capsys):
