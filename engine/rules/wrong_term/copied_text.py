@@ -1,7 +1,6 @@
 """A statement is identical to a sibling's, and has the words of that sibling's name instead of its own."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -21,6 +20,7 @@ from engine.rules.wrong_term.name_words import (
     get_span,
     has_same_neighbor,
     is_whole_word,
+    list_extra_words,
     may_be_synonyms,
     may_express,
     split_name,
@@ -105,21 +105,6 @@ def _are_aliases(symbol: Symbol, other: Symbol) -> bool:
     return is_constant and _get_implementation(symbol) == _get_implementation(other) != ""
 
 
-def _extract_code_stems(symbol: Symbol) -> set[str]:
-    return extract_content_stems(f"{symbol.qualified_name} {symbol.signature} {_get_implementation(symbol)}")
-
-
-def _count_unexplained_stems(file: ParsedFile) -> Counter[str]:
-    """Count, for each stem, the different descriptions that have it although their symbol's code does not."""
-    statements = file.get_view(StatementIndex)
-    pairs = set()
-    for symbol in statements.symbols:
-        code_stems = _extract_code_stems(symbol)
-        for statement in statements.get_descriptions(symbol):
-            pairs |= {(stem, statement.key) for stem in statement.stems - code_stems}
-    return Counter(stem for stem, _ in pairs)
-
-
 def _are_opposites(
     statement: Statement, original: Statement, match: re.Match[str], own_word: str, *, is_phrase: bool
 ) -> bool:
@@ -156,32 +141,23 @@ def _compare_names(statement: Statement, original: Statement) -> _Copy | None:
     return _Copy(statement, original, sibling_words, missing_words, match, is_opposite, is_phrase)
 
 
-def _is_about_sibling(file: ParsedFile, copy: _Copy) -> bool:
+def _is_about_sibling(copy: _Copy) -> bool:
     """Return whether words that do not exclude each other still show that the text describes only the sibling."""
-    statement, symbol = copy.statement, copy.statement.symbol
-    words = (*copy.sibling_words, *copy.missing_words)
-    if any(word in STOP_WORDS or word.isdigit() for word in words):
+    statement, symbol, sibling = copy.statement, copy.statement.symbol, copy.original.symbol
+    if any(word in STOP_WORDS or word.isdigit() for word in (*copy.sibling_words, *copy.missing_words)):
         return False
     if any(may_be_synonyms(word, other) for word in copy.missing_words for other in copy.sibling_words):
         return False
-    # The word may be part of an unrelated name, as "json" is of `GeoJSON`.
-    if not (copy.is_phrase or is_whole_word(copy.match)):
-        return False
-    if statement.parameter != copy.original.parameter:
-        return True
+    if sibling is symbol:
+        return copy.is_phrase or is_whole_word(copy.match)
     # Related functions take the same arguments, and related types have the same members and purpose.
-    if statement.role == "param" or symbol.kind == "type" or symbol.name == copy.original.symbol.name:
+    if statement.role == "param" or symbol.kind == "type" or symbol.name == sibling.name:
         return False
-    # Overrides such as `equals` and `hashCode` implement one contract together.
-    if isinstance(symbol, Function) and symbol.override:
+    # An author who wrote the symbol's name in front of the text has read it.
+    if (sentence := parse_first_sentence(symbol)) and sentence.leading_name:
         return False
-    # An author who wrote the symbol's name in front has read the text. A participle is true of many functions.
-    sentence = parse_first_sentence(symbol)
-    if (sentence and sentence.leading_name) or (copy.match[0].endswith("ed") and not copy.is_phrase):
-        return False
-    # A word that the file also uses for other symbols belongs to its topic, and not to the sibling.
-    counts = file.get_view(_count_unexplained_stems)
-    return any(counts[stem_word(word)] <= 1 for word in copy.sibling_words)
+    # As "Gets the label" does for `getLabel`, the text may only restate the sibling's name.
+    return copy.is_phrase or (symbol.kind == "function" and not list_extra_words(statement.prose, sibling.name))
 
 
 def _is_explained(copy: _Copy) -> bool:
@@ -194,7 +170,7 @@ def _is_explained(copy: _Copy) -> bool:
     elif _are_aliases(symbol, copy.original.symbol):
         return True
     else:
-        stems = _extract_code_stems(symbol)
+        stems = extract_content_stems(f"{symbol.qualified_name} {symbol.signature} {_get_implementation(symbol)}")
     return stems.issuperset(map(stem_word, copy.sibling_words))
 
 
@@ -213,7 +189,7 @@ def _find_copy(file: ParsedFile, statement: Statement) -> _Copy | None:
         originals = [other for other in originals[: _MAX_COPIES**2] if other.symbol is statement.symbol]
     for original in originals:
         copy = _compare_names(statement, original) if _are_siblings(statement, original) else None
-        if copy and (copy.is_opposite or _is_about_sibling(file, copy)) and not _is_explained(copy):
+        if copy and (copy.is_opposite or _is_about_sibling(copy)) and not _is_explained(copy):
             return copy
     return None
 

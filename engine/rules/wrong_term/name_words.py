@@ -52,6 +52,13 @@ def subtract_words(words: Sequence[str], others: Collection[str]) -> list[str]:
     return [word for word in dict.fromkeys(words) if stem_word(word) not in stems]
 
 
+def list_extra_words(text: str, name: str) -> list[str]:
+    """Return the content words of `text` that `name` lacks, without an opening verb."""
+    words = split_words(text)
+    start = 1 if words and get_lemma(words[0]) else 0
+    return subtract_words(words[start:], [*split_words(name), *STOP_WORDS])
+
+
 def _is_abbreviation(word: str, other: str) -> bool:
     letters = iter(other)
     return word[0] == other[0] and word.isalpha() and all(letter in letters for letter in word)

@@ -11,11 +11,10 @@ from engine.patterns import compile_lazily
 from engine.rules import confidence
 from engine.rules.base import RuleContext
 from engine.rules.wrong_term import NAME
-from engine.rules.wrong_term.name_words import get_span, has_same_neighbor, is_whole_word, split_name, subtract_words
+from engine.rules.wrong_term.name_words import get_span, has_same_neighbor, is_whole_word, list_extra_words, split_name
 from engine.text.antonyms import ABSOLUTE_OPPOSITES, Term
 from engine.text.quantities import UNITS, find_name_unit
-from engine.text.tokenization import IDENTIFIER, STOP_WORDS, is_english, iterate_words, match_case, split_words
-from engine.text.verbs import get_lemma
+from engine.text.tokenization import IDENTIFIER, is_english, iterate_words, match_case, split_words
 
 _EITHER_IS_WRONG = "Either the comment or the code is wrong."
 OPPOSITE_TERM = Kind(
@@ -70,18 +69,11 @@ def _replace_term(
     return require_agreement(context.text, [Edit(*get_span(statement, match), replacement)])
 
 
-def _list_extra_words(text: str, name: str) -> list[str]:
-    """Return the content words of `text` that `name` lacks, without an opening verb."""
-    words = split_words(text)
-    start = 1 if words and get_lemma(words[0]) else 0
-    return subtract_words(words[start:], [*split_words(name), *STOP_WORDS])
-
-
 def _restates_name(match: re.Match[str], name: str, word: str) -> bool:
     """Return whether the statement opens with the words of `name`, with `match` in the position of `word`."""
     name_words = split_name(name)
     is_aligned = len(name_words) == 1 or has_same_neighbor(match, name_words, word)
-    return is_aligned and not _list_extra_words(match.string[: match.start()], name)
+    return is_aligned and not list_extra_words(match.string[: match.start()], name)
 
 
 def _check_opposite_term(context: RuleContext, statement: Statement) -> Iterator[Candidate]:
@@ -93,7 +85,7 @@ def _check_opposite_term(context: RuleContext, statement: Statement) -> Iterator
         word = next((word for word in name_words if word in opposite), None)
         if word is None or _has_term(code, term) or _has_term(statement.prose, opposite):
             continue
-        extra_word_count = len(_list_extra_words(statement.prose, f"{name} {match[0]}"))
+        extra_word_count = len(list_extra_words(statement.prose, f"{name} {match[0]}"))
         if extra_word_count <= _MAX_EXTRA_WORDS and _restates_name(match, name, word):
             is_fixable = extra_word_count <= _MAX_EXTRA_WORDS_FOR_FIX
             fix = _replace_term(context, statement, match, term, opposite) if is_fixable else []

@@ -117,10 +117,10 @@ RIGHT = {
         "/** @param data the encoded frame */\nvoid decode(Frame data);\n}",
     ),
     "range of numbers": ("a.h", "/** Bank 0-3 control. */\nint bank3;\n/** Bank 0-3 control. */\nint bank1;\n"),
-    "topic of the file": (
+    "text that says more than the sibling's name": (
         "a.rs",
-        "/// Resets the palette.\nfn reset() {}\n/// Shows the palette.\nfn show_palette() {}\n"
-        "/// Shows the palette.\nfn show_swatches() {}\n",
+        "/// Shows the palette as a grid.\nfn show_palette() {}\n"
+        "/// Shows the palette as a grid.\nfn show_swatches() {}\n",
     ),
     "godoc mutex": ("a.go", "package a\n\nvar (\n// openFiles counts them.\nopenMu Mutex\nopenFiles int\n)\n"),
     "godoc trailing comment": ("a.go", "package a\n\ntype A struct {\n// It.\nkey int\nsums Map // key is a path\n}\n"),
