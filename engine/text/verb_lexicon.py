@@ -113,7 +113,7 @@ def get_synonyms(verb: str) -> set[str]:
 
 
 def _is_prefixed_inverse(first: str, second: str) -> bool:
-    return any(first == prefix + second for prefix in ("un", "de", "dis"))
+    return any(first == prefix + second for prefix in ("un", "de"))
 
 
 @cache

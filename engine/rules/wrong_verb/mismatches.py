@@ -145,9 +145,10 @@ def _is_proven(function: Function, sentence: Sentence, code_verb: str, *, is_con
     """Return whether the antonym of the name's verb is applied to the name's own object, and is not in the body."""
     if not are_antonyms(sentence.verb, code_verb) or find_action(function, sentence.verb):
         return False
-    # Most functions both get and set something.
+    # Most functions both get and set something. Only a setter without a result certainly gets nothing.
     if are_synonyms(sentence.verb, "get") or are_synonyms(code_verb, "get"):
-        return are_synonyms(get_accessor_verb(function), code_verb)
+        is_setter = code_verb == "set" and not function.returns_value and shares_topic(function, sentence, 1)
+        return is_setter or are_synonyms(get_accessor_verb(function), code_verb)
     return shares_topic(function, sentence, None if is_confirmed else 1)
 
 

@@ -67,6 +67,8 @@ def test_shipped_classifier_confirms_the_code_verb(members, expected_check):
         ("/** Closes the socket. */\nvoid close() { socket.close(); }", []),
         ("/** Empties the cache. */\nvoid forget() { keys.clear(); }", []),
         ("/** Opens the socket. */\nvoid close() { socket.close(); }", ["opposite-verb"]),
+        ("/** Gets the quota. */\nvoid setQuota(int quota);", ["opposite-verb"]),
+        ("/** Plays the clip. */\nvoid displayClip();", []),
         ("/** Shows it. */\nvoid show();\n/** Shows it. */\nvoid hide();", ["copied-verb"]),
     ],
 )
