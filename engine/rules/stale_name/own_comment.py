@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from engine.candidates import Candidate, Kind
-from engine.comments.mentions import find_mentions
+from engine.comments.parameter_mentions import find_parameter_mentions
 from engine.comments.parsed_doc import parse_doc
 from engine.comments.replacements import require_agreement
 from engine.comments.tags import parse_tags
@@ -41,7 +41,7 @@ def check_own_parameters(context: RuleContext, changes: Iterable[NameChange]) ->
     }
     for change in changes:
         name, replacement = change.old_name, change.new_name
-        offsets = find_mentions(context.doc, name, bare=True) if name not in current_names else []
+        offsets = find_parameter_mentions(context.symbol, name) if name not in current_names else []
         if not offsets or any(parsed_doc.find_sentence(offset).is_historical for offset in offsets):
             continue
         is_field = any(other.scope == function.scope for other in context.file.symbols_by_name.get(name, ()))

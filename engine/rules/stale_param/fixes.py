@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from engine.comments.extent import is_followed_by_paragraph
-from engine.comments.mentions import find_mentions
+from engine.comments.parameter_mentions import find_parameter_mentions
 from engine.comments.parsed_doc import SELF_QUALIFIERS, DocReference, parse_doc
 from engine.comments.removal import delete_tags
 from engine.comments.tags import Tag, find_name_end, get_tag_description, parse_fields, parse_tags
@@ -69,7 +69,7 @@ def _is_own_keyword(context: RuleContext, reference: DocReference) -> bool:
 def _find_references(context: RuleContext, occurrences: Sequence[DocumentedName]) -> set[int]:
     """Return the offsets, outside the heads of tags, at which the comment refers to the function's own parameter."""
     parsed_doc, name, start = parse_doc(context.symbol), occurrences[0].name, occurrences[0].start
-    mentions = set(find_mentions(context.doc, name, bare=True))
+    mentions = set(find_parameter_mentions(context.symbol, name))
     # The object that has the property `name`, as `options` in `@param options.size`.
     owner = tuple(re.findall(r"([\w$]+)\.\Z", context.text[max(0, start - 100) : start]))
     offsets = set()

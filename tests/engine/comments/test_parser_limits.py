@@ -5,10 +5,12 @@ import time
 
 import pytest
 
-from engine.comments.mentions import find_mentions, mask_non_statements
+from engine.comments.parameter_mentions import find_parameter_mentions
+from engine.comments.parsed_doc import parse_doc
 from engine.comments.prose import strip_inline_markup
 from engine.comments.tags import find_name_end, parse_fields
-from engine.types.symbol import Doc
+from engine.types.symbol import Doc, Module
+from engine.types.traits import LanguageTraits
 
 FRAGMENTS = [
     *(" ", "\t", "\n", " \n", "{", "}", "`", "```", "~", "*", "\\", "\\_", "-", "#", "[", "(", "<", ":a", "a, ", "a."),
@@ -23,8 +25,12 @@ MAX_CPU_SECONDS = 2
 
 def parse_comment(doc):
     strip_inline_markup(doc.raw)
-    assert len(mask_non_statements(doc)) == len(doc.raw)
-    assert all(doc.raw[offset] == "a" for offset in find_mentions(doc, "a", bare=True))
+    traits = LanguageTraits(doc_tool="javadoc")
+    symbol = Module(
+        path="A.java", language="java", traits=traits, name="", scope=(), line=1, start_line=1, end_line=1, doc=doc
+    )
+    assert len(parse_doc(symbol).prose) == len(doc.raw)
+    assert all(doc.raw[offset] == "a" for offset in find_parameter_mentions(symbol, "a"))
     previous_end = 0
     for tag in parse_fields(doc):
         assert previous_end <= tag.start <= tag.description_start <= tag.description_end <= tag.end <= len(doc.raw)
