@@ -10,6 +10,7 @@ from weakref import WeakValueDictionary
 
 from engine.index.proximity import get_file_stem, get_language_family
 from engine.index.word_index import WordIndex
+from engine.index.word_scan import scan_words
 from engine.parsing.files import extract_symbols
 from engine.parsing.pages.formats import detect_page_format
 from engine.parsing.pages.history import PageHistory
@@ -17,7 +18,7 @@ from engine.parsing.tokens import extract_code_words
 from engine.types.finding import SkippedFile
 from engine.types.parsed_file import ParsedFile
 from engine.types.repository import Repository
-from engine.types.source import Source, UnreadableError, decode, encode
+from engine.types.source import ContentError, Source, UnreadableError, decode, encode
 from engine.types.symbol import Symbol
 
 _MAX_CACHED_FILES = 1000
@@ -85,6 +86,21 @@ class RepositoryIndex:
     def get_history_reason(self, path: str) -> str | None:
         """Return why the page at `path` is taken for history; None for a current page and for any other file."""
         return self._page_history.get_skip_reason(path) if detect_page_format(path) else None
+
+    @cached_property
+    def unreadable_pages(self) -> list[SkippedFile]:
+        """The current pages that no search covers, because of their size or their encoding."""
+        pages = []
+        for path in filter(detect_page_format, self.repository.paths):
+            if path not in self.repository.words_by_path and not self.get_history_reason(path):
+                try:
+                    scan_words(self.repository.read(path))
+                except ContentError as error:
+                    pages.append(SkippedFile(path, str(error)))
+                except UnreadableError:
+                    # The target of a symbolic link is searched under its own path.
+                    continue
+        return pages
 
     def select_current_sources(self, sources: Iterable[Source], skipped: list[SkippedFile]) -> Iterator[Source]:
         """Yield `sources` without the pages about past versions, which are appended to `skipped`."""

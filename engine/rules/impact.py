@@ -94,6 +94,9 @@ class MentionSearch:
         self.find_documentation_paths = cache(self._list_documentation_paths)
 
     def _list_documentation_paths(self, phrase: str) -> tuple[str, ...]:
+        for page in self.index.unreadable_pages:
+            if is_production_path(page.path) and not self.index.repository.is_excluded(page.path):
+                self._coverage.record_unread(page)
         return *self.index.find_documentation_paths(phrase), *self.index.find_history_paths(phrase)
 
     def record_limit(self, limit: str) -> None:

@@ -12,6 +12,10 @@ class UnreadableError(Exception):
     """A file cannot be reviewed; the message says why."""
 
 
+class ContentError(UnreadableError):
+    """A regular file is too large, or is not text with supported line ends."""
+
+
 def decode(data: bytes) -> str:
     """Decode `data` losslessly: `encode` restores the same bytes, whatever their encoding."""
     return data.decode("utf-8", "surrogateescape")
@@ -28,7 +32,7 @@ def replace_invalid_utf8(text: str) -> str:
 
 def check_size(size: int, max_bytes: int = MAX_FILE_BYTES) -> None:
     if size > max_bytes:
-        raise UnreadableError(f"larger than {max_bytes // 1_000_000} MB")
+        raise ContentError(f"larger than {max_bytes // 1_000_000} MB")
 
 
 @dataclass(frozen=True)
@@ -41,12 +45,12 @@ class Source:
         """The bytes with LF line ends and no byte order mark. Line numbers are the original's."""
         check_size(len(self.data))
         if b"\0" in self.data:
-            raise UnreadableError("holds NUL bytes: binary, or text saved as UTF-16")
+            raise ContentError("holds NUL bytes: binary, or text saved as UTF-16")
         if self.data.startswith(b"version https://git-lfs"):
-            raise UnreadableError("a Git LFS pointer")
+            raise ContentError("a Git LFS pointer")
         normalized = self.data.removeprefix(BOM_UTF8).replace(b"\r\n", b"\n")
         if b"\r" in normalized and b"\n" not in normalized:
-            raise UnreadableError("its lines end in a bare carriage return")
+            raise ContentError("its lines end in a bare carriage return")
         return normalized
 
     @cached_property

@@ -41,3 +41,10 @@ def test_history_is_listed_by_check_and_when_changed_by_review(repo):
 def test_large_history_directory_is_one_entry(repo):
     repo.commit({f"changes/{number}.md": MENTION for number in range(12)})
     assert list_skipped("check", ".") == [("changes/", "a page about past versions (12 files)", None)]
+
+
+def test_review_of_a_rename_lists_an_unchanged_page_that_cannot_be_searched(repo):
+    page = MENTION.replace("\n", "\r")
+    repo.commit({"a.py": "def load_rows():\n    return 1\n", "use.md": page, SETTINGS_PATH: "disable: missing-doc\n"})
+    repo.write({"a.py": "def read_rows():\n    return 1\n"})
+    assert list_skipped("review", "--base", "HEAD") == [("use.md", "its lines end in a bare carriage return", None)]
