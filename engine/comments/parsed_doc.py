@@ -260,7 +260,9 @@ class ParsedDoc:
     @cached_property
     def references(self) -> list[DocReference]:
         """The names that are written as code, in order. Of a qualified name, only the last part is listed."""
-        references = (self.get_reference(*match.span()) for match in _NAME.finditer(self.text) if self._may_be_code(match))
+        references = (
+            self.get_reference(*match.span()) for match in _NAME.finditer(self.text) if self._may_be_code(match)
+        )
         return [reference for reference in references if reference.is_code and not reference.is_qualifier]
 
     def find_references(self, name: str) -> list[DocReference]:
