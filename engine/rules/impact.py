@@ -13,7 +13,7 @@ from engine.parsing.file_classification import is_production_path
 from engine.parsing.languages import detect_language
 from engine.parsing.pages.formats import detect_page_format
 from engine.rules.base import RuleContext, RuleEnvironment
-from engine.types.finding import Cause, SkippedFile
+from engine.types.finding import SkippedFile
 from engine.types.parsed_file import ParsedFile
 from engine.types.source import encode
 from engine.types.symbol import Symbol
@@ -67,16 +67,6 @@ def create_line_fingerprint_key(context: RuleContext, offset: int, words: str) -
         old_keys, new_keys = (tuple(k for k in file.get_view(_list_line_keys) if words in k[0]) for file in files)
         key = _match_edited_lines(old_keys, new_keys).get(key, key)
     return f"{words}:{sha256(encode(key[0])).hexdigest()[:8]}:{key[1]}"
-
-
-def format_impact_message(symbol: Symbol, claim: str, description: str) -> str:
-    return f"The {'page' if symbol.kind == 'page' else 'comment'} {claim}, but this change {description}."
-
-
-def get_external_cause(symbol: Symbol, cause: Cause) -> Cause | None:
-    """Return `cause`, or None if the edit is in the code that the documentation of `symbol` is attached to."""
-    last_line = symbol.line if symbol.kind in ("type", "module") else symbol.end_line
-    return None if cause.path == symbol.path and symbol.start_line <= cause.line <= last_line else cause
 
 
 class MentionSearch:

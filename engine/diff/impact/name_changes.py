@@ -115,6 +115,8 @@ class NameChangeExtractor:
             has_matched_definition = is_matched and (new.kind == "type" or (isinstance(new, Function) and new.body))
             is_declared_in_place = new.name == on_declaration
             is_substituted_in_uses = counts[new.name] > is_declared_in_place and 2 * counts[new.name] > counts.total()
+            # A field of another type may take over the uses of a removed one, as a wrapper does.
+            is_substituted_in_uses &= is_declared_in_place or getattr(old, "type", "") == getattr(new, "type", "")
             is_similar = are_names_similar(old.name, new.name)
             # Another function may take the place of a removed one in a list of declarations.
             is_replaced_in_place = is_declared_in_place and _list_parameter_types(old) == _list_parameter_types(new)

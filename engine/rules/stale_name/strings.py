@@ -4,7 +4,7 @@ import re
 from posixpath import basename, dirname, join, normpath
 
 from engine.comments.parsed_doc import is_compound_identifier, parse_doc
-from engine.index.resolution import Programs, Resolver, find_command
+from engine.index.resolution import Programs, find_command
 from engine.patterns import compile_lazily
 from engine.rules.stale_name.ownership import Mention
 from engine.rules.stale_name.remaining_names import RemainingNames
@@ -75,9 +75,9 @@ def _resolves_to_key(mention: Mention) -> bool:
     if not is_compound:
         is_code = is_quoted or mention.is_assigned
         is_specific = "-" in name or is_compound_identifier(name) or mention.is_removed_from_file
-        if not (is_code and (is_specific or mention.is_argument_of_own_call)):
+        if not (is_code and (is_specific or mention.is_in_own_call)):
             return False
-    owner = mention.index.get_view(Resolver).find_owner(reference, mention.scope)
+    owner = mention.owner
     if owner.kind == "external" or (owner.kind == "unknown" and "." in name) or not mention.is_in_package:
         return False
     if name.isupper() and (reference.is_in_example or reference.is_marked) and reference.after.startswith("="):
@@ -85,9 +85,7 @@ def _resolves_to_key(mention: Mention) -> bool:
         rest = reference.after.partition("\n")[0].partition("`")[0].partition(" #")[0]
         command = find_command(f"{name}{rest}", len(name + rest))
         return not command or mention.index.get_view(Programs).is_run_by(mention.change.cause.path, command)
-    if reference.is_in_example:
-        return name.isupper() or mention.is_in_own_example()
-    return mention.is_in_own_prose()
+    return (name.isupper() and reference.is_in_example and not mention.call) or mention.has_own_context()
 
 
 def resolves_to_string(mention: Mention) -> bool:
@@ -105,7 +103,7 @@ def resolves_to_string(mention: Mention) -> bool:
 def resolves_to_path(mention: Mention) -> bool:
     """Return whether the whole path or module path around the mention named the moved or deleted file."""
     reference, old_path, doc_path = mention.reference, mention.change.old_path, mention.scope.symbol.path
-    packages = mention.index.get_view(Resolver).packages
+    packages = mention.resolver.packages
     prefix = _PATH_PREFIX.search(reference.before)
     written = (prefix[0] if prefix else "") + reference.name
     # The label of a link is left to `dead-reference`, with the link.
