@@ -181,7 +181,8 @@ class Mention:
         if name in code_words:
             return False
         # A lower-case word in inline code may as well be a key, a value, or another object's method.
-        if name.islower() and not (self._is_compound or reference.is_link or symbol.name == change.new_name):
+        is_own_name = symbol.name == change.new_name and (reference.is_quoted_name or reference.is_call)
+        if name.islower() and not (self._is_compound or reference.is_link or is_own_name):
             if not (reference.is_call and self._was_only_declaration):
                 return False
         if change.is_certain and change.new_name in code_words and not reference.is_in_example:
