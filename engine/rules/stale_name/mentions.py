@@ -142,7 +142,8 @@ class _MentionFinder:
     ) -> StaleMention | None:
         name, sentence = reference.name, parse_doc(symbol).find_sentence(reference.start)
         # A doc tool resolves a link whatever the sentence says.
-        if sentence.is_historical and not (reference.is_recommended or reference.is_link):
+        is_own_subject = symbol.name == changes[0].new_name and not reference.before.strip()
+        if sentence.is_historical and not (reference.is_recommended or reference.is_link or is_own_subject):
             return None
         if reference.after.startswith("s") and self._index.occurs_in_code(f"{name}s"):
             return None
