@@ -3,16 +3,18 @@
 import re
 import unicodedata
 from bisect import bisect_right
-from contextlib import suppress
 from functools import cache, cached_property
 from posixpath import basename, dirname, join, normpath, splitext
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import unquote
 
 from engine.index.resolution.resolver import Status
 from engine.index.symbol_table import RepositoryIndex
 from engine.parsing.pages.formats import detect_page_format
 from engine.patterns import compile_lazily
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
 
 _RELATIVE_LINK = compile_lazily(r"(?P<path>(?!//)[^\s:#?{}<>$*|\\]*+)(?:\?[^#\s]*+)?(?:#(?P<anchor>[^\s/]*+))?")
 _SITE_CONFIGURATION = compile_lazily(
@@ -77,16 +79,13 @@ class Links:
     def __init__(self, index: RepositoryIndex) -> None:
         self._index = index
         self.get_anchors = cache(lambda path: list_anchors(index.read_text(path)))
+        self._get_ignore_spec = cache(self._read_ignore_spec)
         self._is_generated = cache(self._may_be_generated)
 
     @cached_property
     def _directories(self) -> set[str]:
-        parents = {dirname(path) for path in self._index.repository.paths}
-        return {
-            "/".join(parts[:depth])
-            for parts in (path.split("/") for path in parents)
-            for depth in range(len(parts) + 1)
-        }
+        parents = [path.split("/") for path in set(map(dirname, self._index.repository.paths))]
+        return {"/".join(parts[:depth]) for parts in parents for depth in range(len(parts) + 1)}
 
     @cached_property
     def _file_stems(self) -> set[str]:
@@ -114,14 +113,16 @@ class Links:
         ancestors = ("/".join(parts[:depth]) for depth in range(1, len(parts) + 1))
         if path in self._directories or any(repository.contains(p) for p in ancestors if p not in self._directories):
             return True
+        specs = ((self._get_ignore_spec("/".join(parts[:depth])), parts[depth:]) for depth in range(len(parts)))
+        return any(spec.match_file(join(*rest, "")) for spec, rest in specs)
+
+    def _read_ignore_spec(self, directory: str) -> "GitIgnoreSpec":
         from pathspec import GitIgnoreSpec
 
-        for depth in range(len(parts)):
-            patterns = self._index.read_text(join("", *parts[:depth], ".gitignore")).split("\n")
-            with suppress(ValueError):
-                if GitIgnoreSpec.from_lines(patterns).match_file(join(*parts[depth:], "")):
-                    return True
-        return False
+        try:
+            return GitIgnoreSpec.from_lines(self._index.read_text(join(directory, ".gitignore")).split("\n"))
+        except ValueError:
+            return GitIgnoreSpec.from_lines([])
 
     def _may_be_generated(self, path: str) -> bool:
         """Return whether a script or a configuration file names the file, or a template has its stem."""
@@ -134,20 +135,21 @@ class Links:
         if self.exists(link.path):
             return "found"
         suffix, parent = splitext(link.path)[1], dirname(link.path)
-        if self._is_site_page(page_path):
+        is_site_page = self._is_site_page(page_path)
+        if is_site_page:
             # Only a link to a page's source is resolved as a file. A missing directory may be generated whole.
             is_file_link = bool(detect_page_format(link.path)) and parent in self._directories
         else:
-            is_file_link = suffix in self._suffixes or (
-                not suffix and "/" in target.strip("./") and parent in self._directories
-            )
-        # A page that is included from elsewhere has links from there.
-        is_from_ancestor = any(
-            self.exists(normpath(join(directory, unquote(target).partition("#")[0])))
-            for directory in ("", dirname(dirname(page_path)), *self._site_directories)
-        )
-        is_unknown = target.startswith("/") or _TEMPLATE_PATH.search(page_path) or is_from_ancestor
-        return "absent" if is_file_link and not is_unknown and not self._is_generated(link.path) else "unknown"
+            is_directory_link = not suffix and "/" in target.strip("./") and parent in self._directories
+            is_file_link = suffix in self._suffixes or is_directory_link
+        if not is_file_link or target.startswith("/") or _TEMPLATE_PATH.search(page_path):
+            return "unknown"
+        # A site may resolve links from its root, and a README may be shown in place of the repository's own.
+        if is_site_page or basename(page_path) == "README.md":
+            other_pages = ("", dirname(page_path), *self._site_directories)
+            if any((other := parse_link(target, page)) and self.exists(other.path) for page in other_pages):
+                return "unknown"
+        return "unknown" if self._is_generated(link.path) else "absent"
 
     def resolve_anchor(self, link: Link) -> Status:
         """Return whether the Markdown page of `link` has its anchor, under any generator's rules for slugs."""

@@ -2,10 +2,9 @@
 
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
-from itertools import chain
 from posixpath import dirname
 from typing import Literal
 
@@ -276,20 +275,19 @@ class Resolver:
         is_declared = is_declared or callee.name in self.packages.get_named_packages("javascript")
         return (is_declared or callee.name in scope.file.symbols_by_name) and not self.has_external_wildcard(scope)
 
-    def _iterate_external_imports(self, scope: Scope) -> Iterator[Import]:
-        for binding in chain.from_iterable(scope.examples.bindings.values()):
-            if binding.imported and not self.packages.is_internal(binding.imported, scope.symbol.path, binding.family):
-                yield binding.imported
+    def _list_external_imports(self, scope: Scope) -> list[Import]:
+        path, imports = scope.symbol.path, scope.examples.imports
+        return [imported for imported, family in imports if not self.packages.is_internal(imported, path, family)]
 
     def has_external_wildcard(self, scope: Scope) -> bool:
         """Return whether the examples import every name of another project, and of no module of the repository."""
-        wildcards = [binding.imported for binding in scope.examples.bindings.get("*", ()) if binding.imported]
-        external = [imported for imported in self._iterate_external_imports(scope) if imported.name == "*"]
-        return len(wildcards) == len(external) and any(not _STANDARD_LIBRARY.match(i.target) for i in external)
+        wildcard_count = sum(imported.name == "*" for imported, _ in scope.examples.imports)
+        targets = [imported.target for imported in self._list_external_imports(scope) if imported.name == "*"]
+        return len(targets) == wildcard_count and not all(map(_STANDARD_LIBRARY.match, targets))
 
     def list_external_modules(self, scope: Scope) -> set[str]:
         """Return the other projects that the examples import, by the first name in each import, in lower case."""
-        targets = (imported.target for imported in self._iterate_external_imports(scope))
+        targets = (imported.target for imported in self._list_external_imports(scope))
         roots = {match[0].lower() for target in targets if (match := IDENTIFIER.match(target.lstrip("@")))}
         return {root for root in roots if root not in sys.stdlib_module_names and not _STANDARD_LIBRARY.match(root)}
 

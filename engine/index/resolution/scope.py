@@ -1,9 +1,11 @@
 """The names that the examples of a page or a comment import and declare."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from operator import attrgetter
 
 from engine.comments.example_code import parse_example
 from engine.comments.examples import Example, find_examples
@@ -43,17 +45,22 @@ class ExampleBindings:
         self.bindings: dict[str, list[Binding]] = defaultdict(list)
         # The functions and types that the examples declare.
         self.defined_names: set[str] = set()
+        # Each with the family of its example's language.
+        self.imports: set[tuple[Import, str]] = set()
         # The whole receiver of each member, which may span lines and nested calls.
         self.receivers: dict[Position, tuple[str, ...]] = {}
         for symbol in symbols:
             for example in _iterate_examples(symbol):
                 if symbol.doc and (snippet := parse_example(example, GRAMMARS_BY_LABEL.get(language))):
                     self._add_snippet(snippet, symbol.doc.line, example.start)
+        for bindings in self.bindings.values():
+            bindings.sort(key=attrgetter("position"))
 
     def _add_snippet(self, snippet: Snippet, line: int, start: int) -> None:
         family = snippet.grammar.language.family
         self.defined_names |= snippet.defined_names
         for imported, offset in snippet.imports:
+            self.imports.add((imported, family))
             self.bindings[imported.name].append(Binding((line, start + offset), family, imported))
         for statement in snippet.statements:
             if statement.variable:
@@ -64,9 +71,9 @@ class ExampleBindings:
 
     def find_binding(self, name: str, position: Position) -> Binding | None:
         """Return the last binding of `name` before `position`, or else its first one."""
-        bindings = sorted(self.bindings.get(name, ()), key=lambda binding: binding.position)
-        earlier = [binding for binding in bindings if binding.position < position]
-        return earlier[-1] if earlier else next(iter(bindings), None)
+        bindings = self.bindings.get(name, [])
+        index = bisect_left(bindings, position, key=attrgetter("position"))
+        return bindings[max(0, index - 1)] if bindings else None
 
 
 @lru_cache(maxsize=256)

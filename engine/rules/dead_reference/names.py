@@ -23,7 +23,7 @@ from engine.patterns import compile_lazily
 from engine.rules import confidence
 from engine.rules.base import RuleContext
 from engine.rules.dead_reference import NAME
-from engine.text.tokenization import split_words
+from engine.text.tokenization import CODE_NAME, split_words
 from engine.types.finding import quote_code
 from engine.types.parsed_file import ParsedFile
 
@@ -173,20 +173,15 @@ class _ReferenceCheck:
         return next(((SIMILAR_NAME, other) for other in declared_names), None)
 
     def _check_owner(self) -> _Failure | None:
-        owner, qualifiers = self.owner, self.reference.qualifiers
+        owner, qualifiers, symbol = self.owner, self.reference.qualifiers, self.context.symbol
         if owner.kind == "type" and owner.hierarchy:
             # In Javadoc, `#name` may be a member of any enclosing type.
-            is_nested = (
-                qualifiers == ("self",) and len(Scope(self.context.symbol, self.context.file).enclosing_types) > 1
-            )
+            is_nested = qualifiers == ("self",) and len(symbol.scope) + (symbol.kind == "type") > 1
             return None if is_nested and self._is_in_own_code else self._check_type_member(owner.hierarchy)
         if owner.kind == "module" and qualifiers:
             return self._check_module_member()
-        return (
-            self._check_unqualified_name()
-            if owner.kind == "none" and is_compound_identifier(self.reference.name)
-            else None
-        )
+        is_unqualified_code = owner.kind == "none" and CODE_NAME.fullmatch(self.reference.name)
+        return self._check_unqualified_name() if is_unqualified_code else None
 
     @property
     def _is_in_own_code(self) -> bool:

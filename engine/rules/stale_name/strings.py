@@ -1,6 +1,7 @@
 """Decide whether a mention of an option, a key or a path resolves to the one that a change renamed or removed."""
 
 import re
+from collections import defaultdict
 from posixpath import basename, dirname, join, normpath
 
 from engine.comments.parsed_doc import is_compound_identifier, parse_doc
@@ -8,11 +9,14 @@ from engine.index.resolution import Programs, find_command
 from engine.patterns import compile_lazily
 from engine.rules.stale_name.ownership import Mention
 from engine.rules.stale_name.remaining_names import RemainingNames
+from engine.types.parsed_file import ParsedFile
 
 _OPTION_PREFIX = compile_lazily(r"(?<![\w-])--?\Z")
 # Precedes the term that a heading, a list item, a table row or a directive defines, and perhaps its short form.
 _DEFINITION_PREFIX = compile_lazily(r"(?m)^[ \t]*+(?:[-*+|]|#++|\.\. \w++::) [ `*]*+(?:-\w[`*]*+[,/| ]++[`*]*+)?-*+\Z")
 _INLINE_CODE = compile_lazily(r"(`++)([^`]++)\1|<(?:code|tt|c)>([^<]++)<|\{@code ([^}]++)\}")
+_LONG_OPTION = compile_lazily(r"(?<![\w-])--(\w[\w-]*+)")
+_SUBCOMMAND = compile_lazily(r"[a-z][\w-]*+(?: [a-z]++)++")
 _PATH_PREFIX = compile_lazily(r"[\w.:/@~-]*\Z")
 
 
@@ -30,19 +34,17 @@ def _get_command(mention: Mention) -> str | None:
     return None
 
 
-def _list_other_commands(mention: Mention) -> list[str]:
-    """Return the command lines that the mention's block quotes, and those on its page that have the same option."""
-    option = re.compile(rf"(?<![\w-])--?{re.escape(mention.reference.name)}(?![\w-])")
-    blocks = mention.scope.file.symbols if mention.scope.is_page else [mention.scope.symbol]
-    commands = []
-    for block in (block for block in blocks if block.doc and option.search(block.doc.raw)):
-        parsed_doc = parse_doc(block)
+def _index_commands(file: ParsedFile) -> dict[str, set[str]]:
+    """Map each long option in the documentation of `file` to the command lines that have it."""
+    commands = defaultdict(set)
+    for parsed_doc in (parse_doc(symbol) for symbol in file.symbols if symbol.doc and "--" in symbol.doc.raw):
         quoted = [code[code.lastindex or 0] for code in _INLINE_CODE.finditer(parsed_doc.prose)]
         for code in (*quoted, *(parsed_doc.text[start:end] for start, end in parsed_doc.example_spans)):
-            commands += [find_command(code, match.start()) for match in option.finditer(code)]
-        if block == mention.scope.symbol:
-            commands += [find_command(code, len(code)) for code in quoted if re.fullmatch(r"[a-z]+(?: [a-z]+)+", code)]
-    return list(filter(None, commands))
+            for option in _LONG_OPTION.finditer(code):
+                # An option on its own belongs to the commands that its paragraph quotes.
+                command = find_command(code, option.start())
+                commands[option[1]].update([command] if command else filter(_SUBCOMMAND.fullmatch, quoted))
+    return commands
 
 
 def _resolves_to_option(mention: Mention) -> bool:
@@ -61,9 +63,10 @@ def _resolves_to_option(mention: Mention) -> bool:
     if command is None:
         previous_word = "".join(reference.before.rstrip("-").split()[-1:])
         return (is_in_declaring_file and is_compound) or programs.is_run_by(path, previous_word)
+    commands = mention.scope.file.get_view(_index_commands).get(reference.name, ())
+    runs_program = {programs.is_run_by(path, other) for other in commands}
     if _DEFINITION_PREFIX.search(reference.before):
-        return True
-    runs_program = [programs.is_run_by(path, other) for other in _list_other_commands(mention)]
+        return runs_program != {False}
     return all(runs_program) and (is_in_declaring_file or is_compound or bool(runs_program))
 
 

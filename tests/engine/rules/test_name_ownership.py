@@ -158,6 +158,7 @@ CASES = {
             "a.md": fence("sh", "git push --¶\n$ shop sync \\\n  --§\nshop ls | rm --¶\npython cli.py --§"),
             "b.md": "Run `pip install shop --¶`.\n\nPass `--¶` to git.\n",
             "c.md": "| Flag | Use |\n|-|-|\n| `-f`, `--§` | Replaces files |\n",
+            "e.md": fence("sh", "git push --¶") + "\n- `--¶`: replaces the branch.\n",
             "d.md": fence("sh", "shop exec -- git push --¶\nsudo uv run shop --§"),
         },
     ),
