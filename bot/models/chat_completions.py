@@ -32,6 +32,9 @@ _PATTERNS_BY_FIELD = {
 _PRETOKEN = re.compile(r"(?:[^\r\n\w]|_)?[^\W\d_]+|\d+| ?(?:[^\s\w]|_)+\s*|\s+")
 # Ollama truncates a prompt that exceeds the context window to half of that window, without an error.
 _MIN_FRACTION_OF_EXPECTED_TOKENS = 0.7
+# A usual context window, and half of one, is a multiple of this.
+_WINDOW_STEP_TOKENS = 1024
+_WINDOW_TOLERANCE_TOKENS = 8
 # After any of these statuses, no other request can succeed.
 _HINTS_BY_FATAL_STATUS: dict[int, str] = {
     **dict.fromkeys(range(300, 400), ", a redirect, which is not followed"),
@@ -116,6 +119,15 @@ def _read_content(content: Any) -> str:
     return remove_thoughts("".join(part or "" for part in parts).encode(errors="replace").decode())
 
 
+def _is_prompt_truncated(request: ChatRequest, input_tokens: int) -> bool:
+    """A low `input_tokens` alone is no proof: some servers omit cached tokens, or report a placeholder."""
+    window_tokens = max(1, round(input_tokens / _WINDOW_STEP_TOKENS)) * _WINDOW_STEP_TOKENS
+    if abs(input_tokens - window_tokens) > _WINDOW_TOLERANCE_TOKENS:
+        return False
+    pretoken_count = len(_PRETOKEN.findall(f"{request.system_message} {request.user_message}"))
+    return input_tokens < min(pretoken_count, request.estimated_tokens) * _MIN_FRACTION_OF_EXPECTED_TOKENS
+
+
 def parse_reply(body: bytes, request: ChatRequest) -> ChatReply | ChatFailure:
     try:
         document = json.loads(body)
@@ -126,8 +138,7 @@ def parse_reply(body: bytes, request: ChatRequest) -> ChatReply | ChatFailure:
         )
     except MALFORMED_ERRORS:
         return ChatFailure("the model server's response was not a chat completion")
-    pretoken_count = len(_PRETOKEN.findall(f"{request.system_message} {request.user_message}"))
-    if 0 < input_tokens < min(pretoken_count, request.estimated_tokens) * _MIN_FRACTION_OF_EXPECTED_TOKENS:
+    if _is_prompt_truncated(request, input_tokens):
         return ChatFailure("the model server truncated the prompt; give the model a larger context window")
     if finish_reason == "content_filter":
         return _FILTER_FAILURE

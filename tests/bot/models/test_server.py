@@ -17,7 +17,6 @@ from bot.models.time_budget import create_review_budget
 from engine.errors import InputError
 from engine.types.chat import ChatFailure, ChatReply, ChatRequest
 from tests.support.fake_model_server import MODEL_NAME, PROVIDERS, FakeModelServer, build_error
-from tests.support.paths import ROOT
 
 SYSTEM_MESSAGE = "Repeat the number."
 
@@ -221,16 +220,16 @@ def test_server_that_keeps_failing_is_given_up(server):
     assert len(server.payloads) < 250
 
 
-def test_truncated_prompt_is_detected(server):
-    """Ollama keeps half of its context window, which is less than half of a prompt that exceeds it."""
-    code = (ROOT / "bot" / "models" / "server.py").read_text()
-    respond = server.respond
+@pytest.mark.parametrize(
+    ("prompt_tokens", "is_truncated"), [(1024, True), (2051, True), (4096, False), (1, False), (700, False)]
+)
+def test_prompt_is_truncated_only_if_its_count_is_low_and_equals_a_window(server, prompt_tokens, is_truncated):
+    code = "total = compute_sum(values, start=0)\n" * 400
     server.respond = lambda handler, payload: handler.send_body(
-        200, server.build_completion(payload) | {"usage": {"prompt_tokens": len(code) // 9}}
+        200, server.build_completion(payload) | {"usage": {"prompt_tokens": prompt_tokens}}
     )
-    assert "truncated the prompt" in send_texts([code])[0].cause
-    server.respond = respond
-    assert send_texts([code]) == [code.strip()]
+    failure = ChatFailure("the model server truncated the prompt; give the model a larger context window")
+    assert send_texts([code]) == [failure if is_truncated else code.strip()]
 
 
 def test_absent_server_is_reported_without_its_address(monkeypatch):
