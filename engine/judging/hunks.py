@@ -54,6 +54,10 @@ class Hunk:
         return self.symbol is None and all(line.is_import for line in self.changed_lines)
 
     @property
+    def edits_existing_code(self) -> bool:
+        return not self.is_new_symbol and not self.is_import
+
+    @property
     def cause(self) -> Cause:
         line = 0 if self.is_file_deleted else self.changed_lines[0].number
         return Cause(self.path, line, f"{'adds' if self.is_new_symbol else 'edits'} {quote_code(self.name)}")
@@ -99,8 +103,11 @@ def _find_context(file: ParsedFile, symbol: Symbol | None, changed_lines: Sequen
     if symbol and symbol.kind == "function":
         start, end = (bisect_right(lines, n, key=lambda x: x.number) for n in (symbol.start_line - 1, symbol.end_line))
         margin = _MAX_WHOLE_LINES if end - start <= _MAX_WHOLE_LINES else _FUNCTION_CONTEXT_LINES
-    ranges = (range(max(line.index - margin, start), min(line.index + margin + 1, end)) for line in changed_lines)
-    context = [lines[index] for index in sorted(set().union(*ranges))]
+    context, next_index = [], start
+    for line in changed_lines:
+        last_index = min(line.index + margin + 1, end)
+        context += lines[max(line.index - margin, next_index) : last_index]
+        next_index = max(next_index, last_index)
     if symbol:
         for owner in file.symbols_by_name.get(symbol.scope[-1], ()) if symbol.scope else ():
             if owner.start_line <= symbol.line <= owner.end_line:

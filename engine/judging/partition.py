@@ -14,6 +14,7 @@ from engine.text.tokenization import IDENTIFIER
 
 # The characters of hunks and new passages in one request.
 _MAX_PART_LENGTH = 20_000
+_MAX_ADDITION_LENGTH = 5_000
 
 
 @dataclass(frozen=True)
@@ -22,8 +23,14 @@ class Part:
     new_passages: tuple[Passage, ...]
 
     @property
-    def edits_existing_code(self) -> bool:
-        return any(not hunk.is_new_symbol and not hunk.is_import for hunk in self.hunks)
+    def edit_count(self) -> int:
+        return sum(hunk.edits_existing_code for hunk in self.hunks)
+
+    @property
+    def is_worth_judging(self) -> bool:
+        """False for a long addition of undocumented code, which existing documentation rarely describes."""
+        length = sum(measure_code(hunk.changed_lines) for hunk in self.hunks)
+        return bool(self.edit_count or self.new_passages) or length <= _MAX_ADDITION_LENGTH
 
 
 def _group_paths(hunks: Sequence[Hunk]) -> dict[str, str]:
@@ -69,7 +76,11 @@ def partition_change(hunks: Sequence[Hunk], new_passages: Sequence[Passage], *, 
     groups = _group_paths(hunks)
     items_by_group: dict[str, list[Hunk | Passage]] = defaultdict(list)
     items: list[Hunk | Passage] = [*hunks, *new_passages]
+    edited_paths = {hunk.path for hunk in hunks if hunk.edits_existing_code}
     for item in items:
-        items_by_group["" if is_merged else groups.get(item.path, item.path)].append(item)
-    parts = (part for _, group in sorted(items_by_group.items()) for part in _pack_items(group))
-    return sorted(parts, key=lambda part: (not part.edits_existing_code, not part.new_passages))
+        merged_group = "edits" if item.path in edited_paths else "additions"
+        items_by_group[merged_group if is_merged else groups.get(item.path, item.path)].append(item)
+    parts = (
+        part for _, group in sorted(items_by_group.items()) for part in _pack_items(group) if part.is_worth_judging
+    )
+    return sorted(parts, key=lambda part: (not part.edit_count, not part.new_passages))

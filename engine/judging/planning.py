@@ -58,31 +58,30 @@ class ReviewPlanner:
         self._selection = selection
         self._index = index
 
+    def _rank_passages(self, part: Part) -> list[tuple[int, Passage, Hunk]]:
+        """Merge the rankings of the hunks of `part`, which take turns. Their own comments all have rank 0."""
+        entries = []
+        for hunk in part.hunks:
+            step = _ADDITION_RANK_FACTOR if hunk.is_new_symbol else 1
+            for rank, (passage, score) in enumerate(self._selection.rankings.get(hunk, {}).items(), 1):
+                entries.append((0 if score == OWN_SCORE else rank * step, passage, hunk))
+        return sorted(entries, key=lambda entry: entry[0])
+
     def _retrieve_passages(self, part: Part, share: float) -> dict[Passage, Hunk]:
-        """Return the passages for `part`, each with the hunk that ranks it highest. Hunks take turns."""
-        edit_count = sum(not hunk.is_new_symbol and not hunk.is_import for hunk in part.hunks)
-        length = _FIRST_EDIT_LENGTH + _OTHER_EDIT_LENGTH * (edit_count - 1) if edit_count else _ADDITION_LENGTH
-        remaining = share * min(length, _MAX_RETRIEVED_LENGTH)
-        entries = [
-            (
-                0 if score == OWN_SCORE else (rank + 1) * (_ADDITION_RANK_FACTOR if hunk.is_new_symbol else 1),
-                passage,
-                hunk,
-            )
-            for hunk in part.hunks
-            for rank, (passage, score) in enumerate(self._selection.rankings.get(hunk, {}).items())
-        ]
+        """Return the passages for `part`, each with the hunk that ranks it highest."""
+        allowance = (
+            _FIRST_EDIT_LENGTH + _OTHER_EDIT_LENGTH * (part.edit_count - 1) if part.edit_count else _ADDITION_LENGTH
+        )
         retrieved: dict[Passage, Hunk] = {}
-        paths = set()
-        for rank, passage, hunk in sorted(entries, key=lambda entry: entry[0]):
-            if passage in retrieved:
-                continue
-            remaining -= measure_passage(passage) + measure_code(get_declaration_line(passage))
-            remaining -= 0 if passage.path in paths else len(passage.path)
-            if remaining < 0 and (rank or remaining < -_MAX_RETRIEVED_LENGTH * share):
-                break
-            retrieved[passage] = hunk
-            paths.add(passage.path)
+        paths, length = set(), 0
+        for rank, passage, hunk in self._rank_passages(part):
+            if passage not in retrieved:
+                length += measure_passage(passage) + measure_code(get_declaration_line(passage))
+                length += 0 if passage.path in paths else len(passage.path)
+                if length > share * (min(allowance, _MAX_RETRIEVED_LENGTH) if rank else _MAX_RETRIEVED_LENGTH):
+                    break
+                retrieved[passage] = hunk
+                paths.add(passage.path)
         return retrieved
 
     def _find_described_code(self, passages: Sequence[Passage], part: Part, share: float) -> list[CodeLine]:
@@ -90,9 +89,8 @@ class ReviewPlanner:
         attached = [line for passage in passages for line in get_attached_code(passage)]
         length = _MIN_DEFINITION_LENGTH + _DEFINITION_RATIO * sum(map(measure_passage, part.new_passages))
         shown = [*attached, *(line for hunk in part.hunks for line in hunk.lines)]
-        return attached + find_definitions(
-            passages, shown, self._index, int(share * min(length, _MAX_DEFINITION_LENGTH))
-        )
+        max_length = int(share * min(length, _MAX_DEFINITION_LENGTH))
+        return attached + find_definitions(passages, shown, self._index, max_length)
 
     def _build_request(self, part: Part, share: float) -> JudgeRequest | None:
         retrieved = self._retrieve_passages(part, share)

@@ -1,6 +1,6 @@
 """Verify a reply's claims against its request, and turn those that hold into candidates."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 from itertools import pairwise
 from posixpath import basename
@@ -21,6 +21,7 @@ from engine.judging.requests import JudgeRequest
 from engine.types.finding import ModelQuotes
 from engine.types.symbol import PageBlock
 
+_MARGIN_LENGTH = 200
 _RELATIONS = {"added": "this change has", "removed": "this change removes", "unchanged": "the code has"}
 
 
@@ -54,8 +55,10 @@ def _create_edit(claim: Claim, quote: Quote, passage: Passage) -> Edit | None:
 def _is_safe_fix(edits: Iterable[Edit], passage: Passage, request: JudgeRequest) -> bool:
     raw = passage.doc.raw
     shown_code = "\n".join(line.text for line in request.code if line.status != "removed")
-    known_words = extract_known_words(f"{raw[passage.start : passage.end]}\n{shown_code}")
+    known_words = extract_known_words(f"{passage.text}\n{shown_code}")
+    # An edit at either end of the passage may combine with the text around it.
     start, end = _get_line_range(raw, passage.start, passage.end)
+    start, end = max(start, passage.start - _MARGIN_LENGTH), min(end, passage.end + _MARGIN_LENGTH)
     old = new = raw[start:end]
     languages = set()
     for edit in sorted(edits, reverse=True):
@@ -139,8 +142,8 @@ def _merge_candidates(first: Candidate, second: Candidate, passage: Passage, req
     return replace(first, fix=edits if is_fixable else ())
 
 
-def verify_claims(claims: Iterable[Claim], request: JudgeRequest) -> Iterator[Candidate]:
-    """Yield one candidate for each sentence with a confident claim whose two quotes exist."""
+def verify_claims(claims: Iterable[Claim], request: JudgeRequest) -> list[Candidate]:
+    """Return one candidate for each sentence with a confident claim whose two quotes exist."""
     candidates: dict[tuple[Passage, str], Candidate] = {}
     for claim in claims:
         if not claim.is_confident or not 1 <= claim.passage_number <= len(request.passages):
@@ -151,4 +154,4 @@ def verify_claims(claims: Iterable[Claim], request: JudgeRequest) -> Iterator[Ca
             candidates[key] = (
                 _merge_candidates(candidates[key], candidate, passage, request) if key in candidates else candidate
             )
-    return iter(candidates.values())
+    return list(candidates.values())

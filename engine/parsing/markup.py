@@ -22,6 +22,12 @@ _IGNORE_DIRECTIVE = compile_lazily(r"docverb:\s*ignore\b(?:\[([^\]\n]*)\])?")
 _FRONT_MATTER_TITLE = compile_lazily(r"(?m)^title[ ]*+[:=](.*)")
 
 
+def parse_ignored_rules(text: str) -> tuple[str, ...]:
+    """Return the rules that a `docverb: ignore` directive in `text` names, or "*"; nothing without a directive."""
+    directive = _IGNORE_DIRECTIVE.search(text)
+    return tuple(re.findall(r"[\w*-]+", directive[1] or "*")) if directive else ()
+
+
 def split_page(source: Source) -> Iterator[Block]:
     if detect_page_format(source.path) == "rst":
         return split_rst(source.lines)
@@ -54,9 +60,9 @@ def parse_page(source: Source, page_format: str) -> ParsedFile:
             history_level = level if is_historical_title(title) else 0
         if history_level:
             history_ends[history_start] = end_line
-        elif block.construct != "code" and (directive := _IGNORE_DIRECTIVE.search(text)):
+        elif block.construct != "code" and _IGNORE_DIRECTIVE.search(text):
             # A directive applies to its own block and to the next one.
-            ignored_rules = tuple(re.findall(r"[\w*-]+", directive[1] or "*"))
+            ignored_rules = parse_ignored_rules(text)
             continue
         elif text and block.construct != "hidden":
             symbols.append(

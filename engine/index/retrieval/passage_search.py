@@ -13,7 +13,7 @@ from engine.index.proximity import get_file_stem
 from engine.index.retrieval.file_search import FileSearch, round_count
 from engine.index.retrieval.passages import Passage, list_passages
 from engine.index.retrieval.terms import extract_terms
-from engine.parsing.markup import detect_page_format
+from engine.parsing.pages.formats import detect_page_format
 from engine.types.parsed_file import ParsedFile
 from engine.types.symbol import Function
 

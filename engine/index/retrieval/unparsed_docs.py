@@ -1,7 +1,9 @@
 """Find documentation that the parsers give no symbol: help strings, and the comments in YAML and TOML files."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
+from engine.parsing.markup import parse_ignored_rules
 from engine.patterns import compile_lazily
 from engine.types.parsed_file import ParsedFile
 from engine.types.source import Source
@@ -11,9 +13,9 @@ from engine.types.traits import LanguageTraits
 # The language of these symbols. No parser can verify a fix of one.
 UNPARSED_LANGUAGE = "text"
 _TRAITS = LanguageTraits(doc_tool="markdown")
-_IGNORE_DIRECTIVE = compile_lazily(r"docverb:\s*ignore\b(?:\[([^\]\n]*)\])?")
 _COMMENT_BLOCK = compile_lazily(r"(?m)((?:^[ \t]*+#.*+\n?)++)(?:[ \t-]*+([\w.-]++) *+[:=])?")
 _STRING = compile_lazily(r""""(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?""")
+_MAX_LINE_LENGTH = 1000
 _MIN_HELP_WORDS = 4
 _HELP_CONTEXT_LENGTH = 160
 # The argument, field or call that takes a help string in the common command-line and schema libraries.
@@ -25,11 +27,6 @@ _HELP_SYNTAX = compile_lazily(
 
 def is_configuration_path(path: str) -> bool:
     return path.endswith((".yml", ".yaml", ".toml"))
-
-
-def _list_ignored_rules(text: str) -> tuple[str, ...]:
-    directive = _IGNORE_DIRECTIVE.search(text)
-    return tuple((directive[1] or "*").replace(",", " ").split()) if directive else ()
 
 
 def _create_symbol(path: str, doc: Doc, name: str, ignored_rules: tuple[str, ...], *, is_test: bool = False) -> Symbol:
@@ -55,18 +52,19 @@ def parse_configuration(source: Source) -> ParsedFile:
     for block in _COMMENT_BLOCK.finditer(text):
         line, offset = line + text.count("\n", offset, block.start()), block.start()
         doc = Doc(line, block[1].rstrip())
-        symbols.append(_create_symbol(source.path, doc, block[2] or "", _list_ignored_rules(doc.raw)))
+        symbols.append(_create_symbol(source.path, doc, block[2] or "", parse_ignored_rules(doc.raw)))
     return ParsedFile(source, (), symbols)
 
 
 def _find_help_strings(lines: list[str]) -> Iterator[Doc]:
-    for index, line in enumerate(lines):
-        for string in _STRING.finditer(line) if '"' in line or "'" in line else ():
-            if string[0].count(" ") >= _MIN_HELP_WORDS - 1:
-                before = f"{lines[index - 1] if index else ''}\n{line[: string.start()]}"
-                if _HELP_SYNTAX.search(before[-_HELP_CONTEXT_LENGTH:]):
-                    yield Doc(index + 1, " " * (string.start() + 1) + string[0][1:-1], is_markup=True)
-                    break
+    for number, (previous_line, line) in enumerate(pairwise(["", *lines]), 1):
+        if len(line) > _MAX_LINE_LENGTH or not ('"' in line or "'" in line):
+            continue
+        for string in _STRING.finditer(line):
+            before = f"{previous_line[-_HELP_CONTEXT_LENGTH:]}\n{line[: string.start()]}"[-_HELP_CONTEXT_LENGTH:]
+            if string[0].count(" ") + 1 >= _MIN_HELP_WORDS and _HELP_SYNTAX.search(before):
+                yield Doc(number, " " * (string.start() + 1) + string[0][1:-1], is_markup=True)
+                break
 
 
 def extract_help_strings(file: ParsedFile) -> list[Symbol]:

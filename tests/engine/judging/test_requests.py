@@ -234,3 +234,13 @@ def test_audit_splits_an_oversized_comment():
     audit_texts({"lib.rs": f"{comment}//! See `run_all`.\npub fn run_all() {{}}\n"}, ["lib.rs"], model)
     assert "".join(model.messages).count("> Paragraph") == 400
     assert max(map(len, model.messages)) < 40_000
+
+
+def test_long_undocumented_addition_sends_nothing():
+    code = "".join(f"def boil_water_{n}(kettle):\n    return kettle.heat({n})\n" for n in range(200))
+    assert send_change({"kettle.py": f"«→{code}»", "guide.md": "The kettle boils water.\n"}) == []
+
+
+def test_edits_of_existing_code_get_the_budget_before_new_files():
+    added = {f"a_{path}": "«→" + text.replace("«1→2»", "2") + "»" for path, text in build_large_change(40).items()}
+    assert "whistles" in send_as_text(added | {"kettle.py": KETTLE}, token_budget=5_000)
