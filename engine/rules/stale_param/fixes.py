@@ -14,7 +14,7 @@ from engine.rules.base import RuleContext
 from engine.rules.stale_param.documented_names import DocumentedName, find_wrapped_lines, list_parameter_names
 from engine.text.antonyms import are_opposite_terms
 from engine.text.quantities import UNITS, find_name_unit
-from engine.text.tokenization import IDENTIFIER, split_words
+from engine.text.tokenization import IDENTIFIER, STOP_WORDS, split_words
 from engine.text.verb_lexicon import are_opposed
 
 _NEGATIONS = frozenset(["no", "not", "non", "skip", "ignore", "without", "disable", "disabled", "exclude"])
@@ -33,9 +33,11 @@ def _changes_meaning(name: str, replacement: str, statement: str) -> bool:
     unit = find_name_unit(replacement) or UNITS.get(replacement.rpartition("_")[2] if "_" in replacement else "")
     if unit and added_words and any(UNITS[word] != unit for word in stated_words & UNITS.keys() if len(word) > 1):
         return True
-    # As "degrees" does after `angle_deg` becomes `angle_rad`.
-    states_removed_word = any(word.startswith(tuple(removed_words)) for word in stated_words)
-    if old_words & new_words and added_words and states_removed_word:
+    # The description still has the old qualifier ("degrees" for `tilt_deg`), or a unit that the new suffix lacks.
+    stated_units = set(re.findall(r"\b[Ii]n ([a-z]+s)\b", statement)) - STOP_WORDS
+    has_other_unit = any(not word.startswith(tuple(added_words)) and word not in UNITS for word in stated_units)
+    has_removed_word = any(word.startswith(tuple(removed_words)) for word in stated_words)
+    if old_words & new_words and added_words and (has_removed_word or has_other_unit):
         return True
     is_negated = bool(removed_words & _NEGATIONS) != bool(added_words & _NEGATIONS)
     return is_negated or any(_are_opposites(removed, added) for removed in removed_words for added in added_words)

@@ -69,6 +69,7 @@ REPORTED_WITHOUT_FIX = [
     (render_python, "wait", "wait_ms", ":param wait: Seconds to sleep."),
     (render_python, "size_kb", "size_bytes", "Args:\n    size_kb: The limit, in KB."),
     (render_python, "tilt_deg", "tilt_rad", ":param tilt_deg: The tilt, in degrees."),
+    (render_python, "reach", "reach_km", ":param reach: The distance in miles."),
     (render_python, "enable", "disable", ":param enable: True turns it on."),
     (render_python, "min_age", "max_age", ":param min_age: The youngest accepted."),
     (render_python, "user: int", "user_name: str", "Args:\n    user (int): The owner."),
