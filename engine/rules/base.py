@@ -10,7 +10,6 @@ from engine.classifiers.model_store import ModelStore
 from engine.comments.prose import mask_comment_markers
 from engine.comments.sentences import Sentence, parse_first_sentence
 from engine.comments.siblings import SiblingIndex
-from engine.comments.tag_reuse import TagIndex, build_tag_index
 from engine.diff.comparison import Comparison
 from engine.fixes import Edit, create_edit_fix
 from engine.index.symbol_table import RepositoryIndex
@@ -95,10 +94,6 @@ class RuleContext:
     @property
     def siblings(self) -> SiblingIndex:
         return self.file.get_view(_build_sibling_index)
-
-    @property
-    def tag_index(self) -> TagIndex:
-        return self.file.get_view(build_tag_index)
 
     @property
     def file_identifiers(self) -> frozenset[str]:

@@ -1,7 +1,6 @@
 """Find the names that a comment's parameter tags document, and those among them that are no parameter."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -11,6 +10,7 @@ from engine.comments.tags import Tag, get_tag_description, parse_tags
 from engine.patterns import compile_lazily
 from engine.rules.base import RuleContext
 from engine.text.tokenization import IDENTIFIER, STOP_WORDS
+from engine.types.parsed_file import ParsedFile
 from engine.types.symbol import Doc, Function
 
 _PLACEHOLDER_NAMES = frozenset(["none", "void", "na", "no", "nothing", "self", "cls", "this", "null", ""])
@@ -157,13 +157,10 @@ def _is_factory(context: RuleContext) -> bool:
     )
 
 
-def _list_overload_parameters(context: RuleContext) -> Iterable[str]:
-    """Yield the parameter names of the function, and of the overloads that share its comment."""
-    function = context.function
-    yield from list_parameter_names(function)
-    for overload in context.file.functions_by_name.get(function.name, ()):
-        if not overload.doc or "overload" in function.annotations + overload.annotations:
-            yield from list_parameter_names(overload)
+def _index_shared_parameters(file: ParsedFile) -> set[tuple[str, str]]:
+    """Return each function's name with each parameter of its overloads that have no comment of their own."""
+    functions = (function for function in file.functions if not function.doc or "overload" in function.annotations)
+    return {(function.name, parameter.name) for function in functions for parameter in function.parameters}
 
 
 def find_absent_names(context: RuleContext, *, is_list_complete: bool) -> dict[str, list[DocumentedName]]:
@@ -172,14 +169,14 @@ def find_absent_names(context: RuleContext, *, is_list_complete: bool) -> dict[s
     groups = group_by_segment(context.doc, 0)
     if groups.keys() <= set(list_parameter_names(function)):
         return {}
-    accepted_names, wrapped_lines = set(_list_overload_parameters(context)), find_wrapped_lines(context)
+    shared_parameters, wrapped_lines = context.file.get_view(_index_shared_parameters), find_wrapped_lines(context)
     accepts_undeclared = _accepts_undeclared_arguments(function)
     omits_names = any(map(_DESCRIPTION_FIRST_WORD.fullmatch, groups))
     # The remaining tags of a factory may describe the function that it returns.
     is_open = accepts_undeclared or omits_names or (is_list_complete and _is_factory(context))
 
     def is_absent(name: str) -> bool:
-        if name in accepted_names or _is_non_parameter_word(normalize_name(name), function):
+        if (function.name, name) in shared_parameters or _is_non_parameter_word(normalize_name(name), function):
             return False
         if old and name in list_parameter_names(old):
             return not (accepts_undeclared and _may_still_accept(function, old, name))

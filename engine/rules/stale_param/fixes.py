@@ -1,7 +1,10 @@
 """Fix a stale parameter name, unless the result could be false or could lose another owner's text."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Sequence
+from itertools import product
+from operator import attrgetter
 
 from engine.comments.extent import is_followed_by_paragraph
 from engine.comments.parameter_mentions import find_parameter_mentions
@@ -16,14 +19,11 @@ from engine.text.antonyms import are_opposite_terms
 from engine.text.quantities import UNITS, find_name_unit
 from engine.text.tokenization import IDENTIFIER, STOP_WORDS, split_words
 from engine.text.verb_lexicon import are_opposed
+from engine.types.symbol import Function
 
 _NEGATIONS = frozenset(["no", "not", "non", "skip", "ignore", "without", "disable", "disabled", "exclude"])
 # A description that distinguishes the names of a list is false once one of them is deleted.
 _ENUMERATION = compile_lazily(r",|\b(?:and|or|respectively|both|two|three|four)\b")
-
-
-def _are_opposites(word: str, other: str) -> bool:
-    return are_opposed(word, other) or are_opposite_terms(word, other)
 
 
 def _changes_meaning(name: str, replacement: str, statement: str) -> bool:
@@ -40,7 +40,9 @@ def _changes_meaning(name: str, replacement: str, statement: str) -> bool:
     if old_words & new_words and added_words and (has_removed_word or has_other_unit):
         return True
     is_negated = bool(removed_words & _NEGATIONS) != bool(added_words & _NEGATIONS)
-    return is_negated or any(_are_opposites(removed, added) for removed in removed_words for added in added_words)
+    return is_negated or any(
+        are_opposed(*pair) or are_opposite_terms(*pair) for pair in product(removed_words, added_words)
+    )
 
 
 def _states_former_type(context: RuleContext, name: str, replacement: str, statement: str) -> bool:
@@ -56,16 +58,10 @@ def _find_type_fields(context: RuleContext, name: str) -> list[DocumentedName]:
     return [DocumentedName(name, field.names[0][1], field) for field in fields if field.names[0][0] == name]
 
 
-def _is_own_keyword(context: RuleContext, reference: DocReference) -> bool:
-    """Return whether `reference` is a keyword argument in a call of the documented function."""
-    function = context.function
-    class_names = function.scope[-1:] if function.role == "constructor" else ()
-    callees = [call for call in parse_doc(context.symbol).find_references(reference.callee) if call.is_call]
-    callee = next((call for call in reversed(callees) if call.start < reference.start), None)
-    if callee is None or callee.name not in (function.name, *class_names):
-        return False
+def _is_own_call(function: Function, call: DocReference) -> bool:
+    """Return whether `call` has no qualifier other than the class, the module or a package of `function`."""
     own_qualifiers = {*SELF_QUALIFIERS, *function.scope, *re.split(r"[/.]", function.path)}
-    return own_qualifiers.issuperset(qualifier.removesuffix("()") for qualifier in callee.qualifiers)
+    return own_qualifiers.issuperset(qualifier.removesuffix("()") for qualifier in call.qualifiers)
 
 
 def _find_references(context: RuleContext, occurrences: Sequence[DocumentedName]) -> set[int]:
@@ -74,10 +70,13 @@ def _find_references(context: RuleContext, occurrences: Sequence[DocumentedName]
     mentions = set(find_parameter_mentions(context.symbol, name))
     # The object that has the property `name`, as `options` in `@param options.size`.
     owner = tuple(re.findall(r"([\w$]+)\.\Z", context.text[max(0, start - 100) : start]))
-    offsets = set()
+    function, offsets = context.function, set()
+    called_name = function.scope[-1] if function.role == "constructor" and function.scope else function.name
+    calls = [reference for reference in parsed_doc.find_references(called_name) if reference.is_call]
     for reference in parsed_doc.find_references(name):
         if reference.callee and re.match(r" ?=(?!=)|: ", reference.after):
-            is_own = _is_own_keyword(context, reference)
+            index = bisect_left(calls, reference.start, key=attrgetter("start")) - 1
+            is_own = reference.callee == called_name and index >= 0 and _is_own_call(function, calls[index])
         else:
             is_own = reference.start in mentions or (bool(owner) and reference.qualifiers == owner)
         if is_own and not parsed_doc.find_sentence(reference.start).is_historical:
@@ -91,7 +90,7 @@ def rename_parameter(context: RuleContext, occurrences: Sequence[DocumentedName]
     occurrences = [*occurrences, *_find_type_fields(context, name)]
     references = _find_references(context, occurrences)
     tag_texts = [context.text[occurrence.tag.start : occurrence.tag.end] for occurrence in occurrences]
-    sentences = [parsed_doc.find_sentence(offset).text for offset in references]
+    sentences = {parsed_doc.find_sentence(offset).text for offset in references}
     statement = re.sub(rf"\b{re.escape(name)}\b", " ", " ".join([*tag_texts, *sentences]))
     if _changes_meaning(name, replacement, statement) or _states_former_type(context, name, replacement, statement):
         return []

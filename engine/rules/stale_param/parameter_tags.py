@@ -69,17 +69,17 @@ def _find_renamed_parameter(context: RuleContext, old: Function, name: str, undo
     return parameter.name if is_available and is_related else None
 
 
-def _find_intended_parameter(
-    context: RuleContext, documented: DocumentedName, undocumented: Sequence[str]
-) -> str | None:
+def _find_intended_parameter(context: RuleContext, documented: DocumentedName, undocumented: list[str]) -> str | None:
     """Return the undocumented parameter that has the index and a word of the tag, or else a similar name."""
     names = [other.name for other in list_documented_names(context.doc) if "." not in other.name]
     parameters = context.function.parameters
-    if len(names) == len(parameters) and len(undocumented) == 1 and documented.name in names:
+    if len(names) == len(parameters) and documented.name in names:
         parameter = parameters[names.index(documented.name)]
         tag_stems = extract_content_stems(f"{documented.name} {get_tag_description(context.doc, documented.tag)}")
-        if parameter.name in undocumented and tag_stems & extract_content_stems(f"{parameter.name} {parameter.type}"):
+        if undocumented == [parameter.name] and tag_stems & extract_content_stems(f"{parameter.name} {parameter.type}"):
             return parameter.name
+        # With one tag for each parameter, a similar name at another index belongs to another tag.
+        undocumented = [name for name in undocumented if name == parameter.name or len(undocumented) == 1]
     nearest = max(undocumented, key=lambda name: compute_similarity(documented.name, name), default=None)
     return nearest if nearest and compute_similarity(documented.name, nearest) >= _MIN_NAME_SIMILARITY else None
 

@@ -58,7 +58,10 @@ def check_type_parameters(context: RuleContext) -> Iterator[Candidate]:
     tags = list(_TAG.finditer(parse_doc(symbol).prose))
     header = _get_header(context, symbol)
     owners = [
-        owner for name in symbol.scope for owner in context.file.symbols_by_name.get(name, ()) if owner.kind == "type"
+        owner
+        for name in symbol.scope
+        for owner in context.file.symbols_by_name.get(name, ())
+        if owner.kind == "type" and owner.start_line <= symbol.line <= owner.end_line
     ]
     visible = set(IDENTIFIER.findall(" ".join([header, *(_get_header(context, owner) for owner in owners)])))
     declared, documented = _list_type_parameters(symbol, header), [tag[1] for tag in tags]

@@ -1,6 +1,8 @@
 """In a review, `stale-example` follows a changed signature to the examples that the change does not correct."""
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from engine import api
 from engine.classifiers.model_store import ModelStore
@@ -157,3 +159,20 @@ def test_file_limit_is_recorded(monkeypatch):
     pages = dict.fromkeys(["a.md", "b.md"], create_page("import depot\ndepot.Bin().load(1, 2)")["README.md"])
     old, new = ({"depot.py": PYTHON_BIN.replace("§", parameter)} for parameter in (", b", ""))
     assert "stale-example" in review(old, new, pages).incomplete_rules
+
+
+parameter_lists = st.tuples(st.integers(0, 3), st.integers(0, 2)).map(
+    lambda counts: ", ".join([*"abc"[: counts[0]], *("x=0", "y=0")[: counts[1]]])
+)
+
+
+@settings(max_examples=40, derandomize=True, deadline=None)
+@given(parameter_lists, parameter_lists, st.integers(0, 5))
+def test_call_is_reported_exactly_if_only_the_old_signature_accepts_it(old_parameters, new_parameters, argument_count):
+    def accepts_call(parameters):
+        names = parameters.split(", ") if parameters else []
+        return sum("=" not in name for name in names) <= argument_count <= len(names)
+
+    page = create_page(f"import depot\ndepot.load({', '.join('1' * argument_count)})")
+    findings = review_edit("depot.py", "def load(§): pass", old_parameters, new_parameters, page)
+    assert bool(findings) == (accepts_call(old_parameters) and not accepts_call(new_parameters))

@@ -132,6 +132,12 @@ def test_keyword_that_the_body_still_passes_makes_a_mention_ambiguous():
     assert [finding.fix for finding in findings if finding.rule == "stale-param"] == [None]
 
 
+def test_similar_name_at_another_index_is_not_the_replacement():
+    path, code = render_script("unused, rows", "@param rows1 What to drop.\n@param rows2 The table.")
+    (fix,) = [finding.fix for finding in review_text(path, None, code) if finding.fix]
+    assert "@param rows The table." in fix.text
+
+
 def test_swapped_name_and_type_have_no_fix():
     path, code = render_python("size", "Args:\n    int (size): The size.")
     assert [finding.fix for finding in review_text(path, None, code)] == [None]

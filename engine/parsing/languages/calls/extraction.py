@@ -93,11 +93,6 @@ class Snippet:
     defined_names: set[str] = field(default_factory=set)
     has_syntax_error: bool = False
 
-    @property
-    def variables(self) -> set[str]:
-        """The variables and parameters that the example declares."""
-        return {statement.variable for statement in self.statements if statement.variable}
-
 
 class _Extractor:
     def __init__(self, text: str, grammar: CallGrammar) -> None:
@@ -170,7 +165,7 @@ class _Extractor:
         if value is None and node.child_count > 2 and node.children[-2].type == "=":
             value = node.children[-1]
         declaration = node.parent if node.type.endswith("declarator") and node.parent else node
-        if _has_error_child(node) or any(child.is_error for child in declaration.children):
+        if _has_error_child(node) or (declaration.has_error and get_children(declaration, "ERROR")):
             self._shadow_names(target)
             return
         chain = self._read_chain(value) if value else ()
