@@ -16,7 +16,6 @@ def _compile_body_pattern(statement: str) -> re.Pattern[str]:
 
 ONLY_RETURNS = _compile_body_pattern(rf"(?:return\s+)?[&*!]?{_FIELD}")
 ONLY_ASSIGNS = _compile_body_pattern(rf"{_FIELD}\s*=\s*([\w$]+)")
-ONE_FIELD = _compile_body_pattern(rf"(?:return\s+)?{_FIELD}(?:\s*=\s*\w+)?")
 # Requires normalized whitespace. Also matches chaining setters and an empty body.
 ANY_ACCESSOR = compile_lazily(
     rf"""

@@ -92,9 +92,6 @@ move:rename scale:resize scale:multiply merge:join remove:filter remove:stop rem
 remove:clear
 """
 _COMPATIBLE_PAIRS = {frozenset(pair.split(":")) for pair in _COMPATIBLE_PAIR_LIST.split()}
-_VAGUE_VERBS = frozenset(
-    ["implement", "perform", "handle", "do", "call", "invoke", "process", "use", "try", "attempt", "make", "ensure"]
-)
 _CANONICAL_VERBS = {"return": "get", "retrieve": "get", "delete": "remove", "free": "destroy", "initialize": "create"}
 _VERBS_BY_GROUP = {line.split()[0]: line.split() for line in _GROUPS.strip().split("\n")}
 _OPPOSED_PAIRS = {
@@ -154,21 +151,6 @@ def are_distinct_actions(first: str, second: str) -> bool:
     ]
     return are_opposed(first, second) or (
         bool(pairs) and not are_synonyms(first, second) and _COMPATIBLE_PAIRS.isdisjoint(pairs)
-    )
-
-
-@cache
-def may_be_distinct_actions(first: str, second: str) -> bool:
-    """Return whether the verbs are neither synonyms, compatible nor vague."""
-    pairs = [
-        frozenset((first_group, second_group))
-        for first_group in get_verb_groups(first)
-        for second_group in get_verb_groups(second)
-    ]
-    return (
-        not are_synonyms(first, second)
-        and _COMPATIBLE_PAIRS.isdisjoint(pairs)
-        and _VAGUE_VERBS.isdisjoint((first, second))
     )
 
 

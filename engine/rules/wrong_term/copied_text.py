@@ -184,9 +184,10 @@ def _are_siblings(statement: Statement, other: Statement) -> bool:
 
 
 def _find_copy(file: ParsedFile, statement: Statement) -> _Copy | None:
-    originals = file.get_view(StatementIndex).find_identical(statement)
+    statements = file.get_view(StatementIndex)
+    originals = statements.find_identical(statement)
     if len(originals) > _MAX_COPIES:
-        originals = [other for other in originals[: _MAX_COPIES**2] if other.symbol is statement.symbol]
+        originals = [other for other in statements.get_descriptions(statement.symbol) if other.key == statement.key]
     for original in originals:
         copy = _compare_names(statement, original) if _are_siblings(statement, original) else None
         if copy and (copy.is_opposite or _is_about_sibling(copy)) and not _is_explained(copy):

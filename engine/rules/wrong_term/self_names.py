@@ -8,6 +8,7 @@ from engine.candidates import Candidate
 from engine.comments.parsed_doc import is_compound_identifier, parse_doc
 from engine.index.proximity import get_file_stem, get_language_family
 from engine.index.resolution import Resolver
+from engine.index.symbol_table import RepositoryIndex
 from engine.patterns import compile_lazily
 from engine.rules.base import RuleContext
 from engine.rules.wrong_term.name_words import split_name
@@ -122,6 +123,10 @@ def check_type_name(context: RuleContext) -> Iterator[Candidate]:
         yield create_name_candidate(context, TYPE_NAME, match, own_name)
 
 
+def _collect_file_names(index: RepositoryIndex) -> frozenset[str]:
+    return frozenset(map(basename, index.repository.paths))
+
+
 def check_file_name(context: RuleContext) -> Iterator[Candidate]:
     match = _FILE_TAG.search(parse_doc(context.symbol).prose) if "file" in context.doc.raw else None
     if not match or not get_language_family(match["name"]):
@@ -130,5 +135,5 @@ def check_file_name(context: RuleContext) -> Iterator[Candidate]:
     # An implementation file may document its header, as `tree-inl.h` and `tree.cpp` do `tree.h`.
     if not own_name.lower().startswith(get_file_stem(match["name"]).lower()):
         # Doxygen attaches the comment to the named file, which is intended if that file exists.
-        is_fixable = not any(basename(path) == match["name"] for path in context.environment.index.repository.paths)
+        is_fixable = match["name"] not in context.environment.index.get_view(_collect_file_names)
         yield create_name_candidate(context, FILE_NAME, match, own_name, is_fixable=is_fixable)

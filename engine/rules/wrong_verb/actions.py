@@ -55,12 +55,14 @@ def get_accessor_verb(function: Function) -> str:
 
 def find_inverted_action(old: Function, function: Function, verb: str) -> Action | None:
     """Return the opposite of `verb` if it is the only edit to a line of `old`, and nothing else performs `verb`."""
-    removed_actions = [action for action in extract_actions(old) if are_synonyms(verb, action.verb)]
+    removed_actions = {action for action in extract_actions(old) if are_synonyms(verb, action.verb)}
     # Reading a value is part of most other actions.
     if not removed_actions or find_action(function, verb) or are_synonyms(verb, "get"):
         return None
-    old_lines, lines = (set(map(str.strip, version.own_body.split("\n"))) for version in (old, function))
-    for action in extract_actions(function):
+    old_lines, lines = (
+        set(map(str.strip, version.own_body[:_MAX_BODY_LENGTH].split("\n"))) for version in (old, function)
+    )
+    for action in dict.fromkeys(extract_actions(function)):
         for removed in removed_actions:
             if are_antonyms(removed.verb, action.verb) and not are_synonyms(action.verb, "get"):
                 if any(line.replace(action.code, removed.code) in old_lines for line in lines - old_lines):

@@ -1,9 +1,8 @@
 """The comment's action word contradicts the code."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
-from engine.candidates import Candidate, Evidence, Kind
+from engine.candidates import Candidate, Kind
 from engine.comments.sentences import Sentence
 from engine.rules import confidence
 from engine.rules.base import Rule, RuleContext, RuleExample, check_individually
@@ -42,26 +41,24 @@ def _get_verb_span(sentence: Sentence) -> tuple[int, int]:
 
 
 def _check_mismatch(context: RuleContext, sentence: Sentence, mismatch: VerbMismatch) -> Candidate | None:
-    function, verb = context.function, mismatch.code_verb
-    evidence: dict[str, Evidence]
-    if mismatch.is_proven and (original := mismatch.original):
-        kind, evidence = COPIED_VERB, {"name": function.name, "sibling": original.name, "line": original.line}
-    elif mismatch.is_proven:
-        kind, evidence = OPPOSITE_VERB, {"name": function.name}
-    elif not (predicted := prediction.predict_code_verb(function, sentence.verb, mismatch, context.environment.models)):
-        return None
-    elif mismatch.is_in_name:
-        kind, evidence = CONFIRMED_VERB, {"name": function.name, "predicted": predicted}
-    else:
-        action = find_action(function, verb)
-        code = context.find_code_line(action.code) if action else function.own_body.strip("{}")
-        kind, evidence, verb = PREDICTED_VERB, {"code": code, "predicted": predicted}, predicted
+    function, span, original = context.function, _get_verb_span(sentence), mismatch.original
     # A sentence about another object stays false with the right verb.
-    is_fixable = not mismatch.is_in_name or shares_topic(function, sentence)
-    candidate = context.create_candidate(
-        kind, _get_verb_span(sentence), fix=replace_verb(context, sentence, verb) if is_fixable else []
-    )
-    return replace(candidate, evidence=evidence)
+    fix = replace_verb(context, sentence, mismatch.code_verb) if shares_topic(function, sentence) else []
+    if mismatch.is_proven and original:
+        return context.create_candidate(
+            COPIED_VERB, span, fix=fix, name=function.name, sibling=original.name, line=original.line
+        )
+    if mismatch.is_proven:
+        return context.create_candidate(OPPOSITE_VERB, span, fix=fix, name=function.name)
+    predicted = prediction.predict_code_verb(function, sentence.verb, mismatch, context.environment.models)
+    if predicted is None:
+        return None
+    if mismatch.is_in_name:
+        return context.create_candidate(CONFIRMED_VERB, span, fix=fix, name=function.name, predicted=predicted)
+    action = find_action(function, mismatch.code_verb)
+    code = context.find_code_line(action.code) if action else function.own_body.strip("{}")
+    fix = replace_verb(context, sentence, predicted)
+    return context.create_candidate(PREDICTED_VERB, span, fix=fix, code=code, predicted=predicted)
 
 
 def _check_inverted_action(context: RuleContext, sentence: Sentence) -> Candidate | None:

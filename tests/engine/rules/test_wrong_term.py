@@ -161,3 +161,16 @@ def test_correct_comment_is_not_reported(path, text):
 def test_number_that_may_be_a_value_is_not_replaced():
     text = FIELD_PAIRS["a.rs"].format(doc="Always equals 3.", first="pad3", second="pad4")
     assert check_texts({"a.rs": text})[1] == text
+
+
+def test_file_tag_that_names_an_existing_file_is_not_replaced():
+    text = "/** @file stack.h */\n\n#include <a.h>\n"
+    assert check_texts({"queue.h": text, "stack.h": "int depth;\n"}) == ([("wrong-term", "stack.h")], text)
+
+
+@pytest.mark.parametrize("path", FIELD_PAIRS)
+def test_crlf_file_gives_the_same_result(path):
+    text = FIELD_PAIRS[path].format(doc="The left margin.", first="left_margin", second="right_margin")
+    findings, fixed_text = check_texts({path: text})
+    assert findings == [("wrong-term", "left")]
+    assert check_texts({path: text.replace("\n", "\r\n")}) == (findings, fixed_text.replace("\n", "\r\n"))
