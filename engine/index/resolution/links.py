@@ -8,8 +8,10 @@ from posixpath import basename, dirname, join, normpath, splitext
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import unquote
 
+from engine.index.resolution.packages import SITE_DIRECTORY
 from engine.index.resolution.resolver import Status
 from engine.index.symbol_table import RepositoryIndex
+from engine.parsing.files import is_reviewed_path
 from engine.parsing.pages.formats import detect_page_format
 from engine.patterns import compile_lazily
 
@@ -141,7 +143,9 @@ class Links:
             is_file_link = bool(detect_page_format(link.path)) and parent in self._directories
         else:
             is_directory_link = not suffix and "/" in target.strip("./") and parent in self._directories
-            is_file_link = suffix in self._suffixes or is_directory_link
+            # A generator that is not recognized may copy a manual's images from anywhere.
+            is_asset = SITE_DIRECTORY.search(page_path) and not is_reviewed_path(link.path)
+            is_file_link = (suffix in self._suffixes or is_directory_link) and not is_asset
         if not is_file_link or target.startswith("/") or _TEMPLATE_PATH.search(page_path):
             return "unknown"
         # A site may resolve links from its root, and a README may be shown in place of the repository's own.
@@ -162,4 +166,10 @@ class Links:
             return "unknown"
         if not anchors.isdisjoint(self.get_anchors(link.path)):
             return "found"
-        return "unknown" if _GENERATED_CONTENT.search(text) and self._is_site_page(link.path) else "absent"
+        if _GENERATED_CONTENT.search(text) and self._is_site_page(link.path):
+            return "unknown"
+        # Doxygen and MyST resolve a label on any page.
+        labels = f"{{#{link.anchor}}}", f"({link.anchor})=", f".. _{link.anchor}:", f"anchor {link.anchor}"
+        texts = map(self._index.read_text, self._index.find_documentation_paths(link.anchor))
+        is_label = self._is_site_page(link.path) and any(label in other for other in texts for label in labels)
+        return "unknown" if is_label else "absent"

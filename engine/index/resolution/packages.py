@@ -20,7 +20,7 @@ _MANIFEST = compile_lazily(
 )
 _SAMPLE_DIRECTORY = compile_lazily(r"(?i)(?:^|/)(?:examples?|samples?|demos?|docs?|sandbox|playground|tutorials?)/")
 # A manifest in one of these builds the documentation of the enclosing package.
-_SITE_DIRECTORY = compile_lazily(r"(?i)(?:^|/)(?:docs?|documentation|(?:web)?site|www)(?:/|$)")
+SITE_DIRECTORY = compile_lazily(r"(?i)(?:^|/)(?:docs?|documentation|(?:web)?site|www)(?:/|$)")
 _RELATIVE_IMPORT = compile_lazily(r"\.|(?:crate|super|self)\b")
 _RELATIVE_SEGMENTS = ("", "crate", "super", "self", "index", "js")
 _STANDARD_NAMESPACES = ("std", "System", "Microsoft", "boost")
@@ -68,7 +68,7 @@ class Packages:
         """The paths of the manifests, by directory."""
         manifests = defaultdict(list)
         for path in self._index.repository.paths:
-            if _MANIFEST.fullmatch(basename(path)) and not _SITE_DIRECTORY.search(dirname(path)):
+            if _MANIFEST.fullmatch(basename(path)) and not SITE_DIRECTORY.search(dirname(path)):
                 manifests[dirname(path)].append(path)
         return dict(manifests)
 

@@ -93,7 +93,7 @@ def find_affected_blocks(environment: RuleEnvironment) -> Iterator[tuple[Symbol,
     """Yield the page blocks that link to what the change removes."""
     search, links = MentionSearch(environment, NAME), environment.index.get_view(Links)
     targets = environment.get_shared(_find_removed_targets)
-    pages = {}
+    pages: dict[str, ParsedFile] = {}
     for name in sorted({basename(link.path) for link in targets if link.anchor or not links.exists(link.path)}):
         paths = filter(detect_page_format, search.find_documentation_paths(name))
         pattern = re.compile(rf"[(/<\" ]{re.escape(name)}[#/)>\"\n]")

@@ -96,9 +96,8 @@ def check_leading_name(context: RuleContext) -> Iterator[Candidate]:
     start = end - len(name)
     # Elsewhere, a name that opens a sentence is as often the name of something that the function uses.
     is_sibling = name in context.file.functions_by_name
-    is_related = {*split_words(name)[:1], *split_words(name)[-1:]} & set(
-        filter(str.isalpha, split_words(function.name))
-    )
+    outer_words = {*split_words(name)[:1], *split_words(name)[-1:]}
+    is_related = any(word.isalpha() and word in outer_words for word in split_words(function.name))
     is_delimited = not context.text[end : sentence.start].isspace()
     if (
         (function.traits.doc_tool == "godoc" or (is_delimited and (is_sibling or is_related)))

@@ -17,7 +17,7 @@ from engine.parsing.languages.calls.grammars import GRAMMARS_BY_LABEL
 from engine.patterns import compile_lazily
 from engine.rules.stale_name.remaining_names import RemainingNames
 from engine.text.tokenization import IDENTIFIER, split_words
-from engine.types.symbol import Function, PageBlock, Symbol
+from engine.types.symbol import Function, PageBlock, Symbol, Type
 
 # Without markup, a capitalized name with fewer words may be a product or a term, as `WebSocket` is.
 _MIN_SPECIFIC_WORDS = 3
@@ -102,7 +102,7 @@ class Mention:
 
     @property
     def _is_code(self) -> bool:
-        """Whether the name is written as code. In a comment, so is a capitalized word inside a sentence."""
+        """Whether the name is written as code. In a comment, so may be a capitalized word inside a sentence."""
         reference, name, new_name = self.reference, self.reference.name, self.change.new_name
         if reference.is_in_example:
             return reference.is_code or reference.is_qualifier or name[0].isupper() or self.is_assigned
@@ -118,7 +118,9 @@ class Mention:
             return not self.scope.is_page and (is_replaced or self.is_removed_from_file)
         # Beside another capitalized word, it is part of a title. In capitals, it may be an acronym.
         is_in_sentence = _MID_SENTENCE.search(reference.before) and not re.match(r" [A-Z]", reference.after)
-        return bool(is_in_sentence) and is_replaced and (self.is_removed_from_file or not name.isupper())
+        is_type = self.is_removed_from_file and isinstance(self.change.symbol, Type)
+        is_go_name = self.scope.symbol.traits.doc_tool == "godoc" and not name.isupper()
+        return bool(is_in_sentence) and is_replaced and (is_type or is_go_name)
 
     def _is_declaring_type(self, declaration: Symbol) -> bool:
         """Return whether `declaration` is the type of the changed member, and not another with its name."""

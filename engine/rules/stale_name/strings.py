@@ -36,7 +36,7 @@ def _get_command(mention: Mention) -> str | None:
 
 def _index_commands(file: ParsedFile) -> dict[str, set[str]]:
     """Map each long option in the documentation of `file` to the command lines that have it."""
-    commands = defaultdict(set)
+    commands: dict[str, set[str]] = defaultdict(set)
     for parsed_doc in (parse_doc(symbol) for symbol in file.symbols if symbol.doc and "--" in symbol.doc.raw):
         quoted = [code[code.lastindex or 0] for code in _INLINE_CODE.finditer(parsed_doc.prose)]
         for code in (*quoted, *(parsed_doc.text[start:end] for start, end in parsed_doc.example_spans)):

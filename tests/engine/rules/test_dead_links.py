@@ -28,6 +28,8 @@ ALIVE = {
     "routes": ("docs/a.md", "[a](../gone/) [b](gone) [c](gone.html) [d](/docs/gone.md) [e](api/index.md)", SITE),
     "forge pages": ("README.md", "[a](../../issues) [b](mailto:a@b.c) [c]({{ site }}/a.md)", GUIDE),
     "code": ("README.md", "Write `[a](gone.md)`.\n\n```\n[a](gone.md)\n```\n\n<!-- [a](gone.md) -->", GUIDE),
+    "image of a manual": ("doc/pages/a.md", "![a](images/a.png)", {"doc/images/a.png": ""}),
+    "label on another page": ("docs/a.md", "[a](#cli)", SITE),
     "ignored": ("README.md", "[a](docs/out/api.md)", GUIDE | {"docs/.gitignore": "out/\n"}),
     "generated": ("README.md", "[a](docs/cli.md)", GUIDE | {"Makefile": "docs/cli.md:\n\tgen\n"}),
     "generated headings": ("docs/a.md", "::: shop.Client\n\n[a](#shop.Client.close)", SITE),
