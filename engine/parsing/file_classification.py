@@ -29,7 +29,8 @@ _GENERATED_HEADER = compile_lazily(
 )
 _TEST_PATH = compile_lazily(
     r"(?i:(^|/)(tests?|testing|testdata|test[-_]?(utils?|suite|fixtures|helpers?)|__tests__|__mocks__|fixtures|specs?"
-    r"|e2e|(unit|integration)[-_]?tests?|[^/]+[._-]tests?|bench|benches|benchmarks?|fuzz|fuzzers?)/)"
+    r"|e2e|test-d|(unit|integration|type)[-_]?tests?|[^/]+[._-]tests?|bench|benches|benchmarks?"
+    r"|fuzz|fuzzers?)/)"
     r"|(^|/)[^/]+\.\w*Tests/"
     r"|(^|/)(test[_-][^/]*|conftest|tests?|testing|testutils?|[^/]*[._-](tests?|spec|unittest|stories|bench)"
     r"|[^/]*[a-z\d](Tests?|TestCase|IT))\.\w+$"

@@ -8,6 +8,7 @@ from posixpath import basename, dirname
 from engine.comments.calls import find_enclosing_call
 from engine.comments.examples import has_commented_out_code
 from engine.comments.parsed_doc import UNKNOWN_QUALIFIER, DocReference, is_compound_identifier, parse_doc
+from engine.comments.tags import parse_tags
 from engine.diff.impact.code_text import extract_code_text, extract_words, find_enclosing_function
 from engine.diff.impact.name_changes import NameChange, get_owner
 from engine.index.proximity import get_file_stem
@@ -253,7 +254,10 @@ class Mention:
 
     def _resolves_to_parameter(self, function: Symbol) -> bool:
         reference, symbol, callable_name = self.reference, self.scope.symbol, get_callable_name(function)
-        if reference.is_call or self.owner.kind != "none":
+        # `stale-param` corrects every mention in a comment that has a tag for the parameter.
+        tags = parse_tags(symbol.doc) if symbol == function and symbol.doc else ()
+        is_tagged = any(name == reference.name for tag in tags for name, _ in tag.names)
+        if is_tagged or reference.is_call or self.owner.kind != "none":
             return False
         if self.call and self.call.name == callable_name:
             return self.is_in_own_call and not self._is_accepted_parameter(function)
