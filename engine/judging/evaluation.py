@@ -68,7 +68,9 @@ def _create_row_case(comment: str, code: str, old_code: str, *, is_wrong: bool) 
     """A row names no language, so its comment is read as a page and its code as plain lines."""
     page = extract_symbols(Source("comment.md", comment.encode(errors="replace")))
     old, new = (ParsedFile(Source("code", text.encode(errors="replace")), ()) for text in (old_code or code, code))
-    request = build_request(list_passages(page), [*list_code_lines(new), *align_lines(old, new, "code")])
+    request = build_request(
+        page.get_view(list_passages), [*new.get_view(list_code_lines), *align_lines(old, new, "code")]
+    )
     lines = set(range(1, len(page.source.lines) + 1))
     return LabelledCase([request] if request.passages else [], [(page.source.path, lines)] if is_wrong else [])
 

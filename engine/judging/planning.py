@@ -1,10 +1,10 @@
 """Build the requests of a review, within a token budget."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from engine.index.retrieval.code_lines import CodeLine
-from engine.index.retrieval.passages import Passage, list_passages
+from engine.index.retrieval.passages import Passage, find_parent_passage, list_preceding_passages
 from engine.index.symbol_table import RepositoryIndex
 from engine.judging.excerpts import find_definitions, get_attached_code, get_declaration_line
 from engine.judging.hunks import Hunk
@@ -13,7 +13,6 @@ from engine.judging.partition import Part, partition_change
 from engine.judging.requests import JudgeRequest, build_request, measure_code, measure_passage
 from engine.judging.selection import OWN_SCORE, Selection
 from engine.types.finding import Cause
-from engine.types.parsed_file import ParsedFile
 
 # The characters of retrieved passages in a request: for its first edit of existing code, for each other one, in all,
 # and if it only adds symbols.
@@ -41,16 +40,8 @@ class Plan:
     unread_count: int
 
 
-def _index_positions(file: ParsedFile) -> dict[Passage, int]:
-    return {passage: position for position, passage in enumerate(file.get_view(list_passages))}
-
-
-def _list_preceding_passages(passages: Iterable[Passage]) -> Iterator[Passage]:
-    """Yield the passages in front of each one in its section, which often name its subject."""
-    for passage in passages:
-        position = passage.file.get_view(_index_positions)[passage]
-        preceding = passage.file.get_view(list_passages)[max(position - _PRECEDING_COUNT, 0) : position]
-        yield from (p for p in preceding if p.is_same_section(passage) and not p.symbol.ignores_rule(WRONG_CLAIM.rule))
+def _exclude_ignored(passages: Iterable[Passage | None]) -> list[Passage]:
+    return [passage for passage in passages if passage and not passage.symbol.ignores_rule(WRONG_CLAIM.rule)]
 
 
 class ReviewPlanner:
@@ -95,14 +86,17 @@ class ReviewPlanner:
     def _build_request(self, part: Part, share: float) -> JudgeRequest | None:
         retrieved = self._retrieve_passages(part, share)
         code = [line for hunk in part.hunks for line in hunk.lines]
-        described = list(dict.fromkeys([*part.new_passages, *_list_preceding_passages(part.new_passages)]))
+        # The passages in front of a new one often name its subject.
+        preceding = (other for new in part.new_passages for other in list_preceding_passages(new, _PRECEDING_COUNT))
+        described = list(dict.fromkeys([*part.new_passages, *_exclude_ignored(preceding)]))
         code += self._find_described_code(described, part, share)
         if not code or not (retrieved or part.new_passages):
             return None
         code += [line for passage in retrieved for line in get_declaration_line(passage)]
         causes: dict[CodeLine | Passage, Cause] = {passage: hunk.cause for passage, hunk in retrieved.items()}
         causes |= {line: hunk.cause for hunk in part.hunks for line in hunk.changed_lines}
-        return build_request([*described, *retrieved], code, self._selection.new_lines, causes)
+        parents = _exclude_ignored(map(find_parent_passage, [*described, *retrieved]))
+        return build_request([*described, *retrieved, *parents], code, self._selection.new_lines, causes)
 
     def _fill_budget(self, parts: Iterable[Part], share: float, token_budget: int) -> tuple[list[JudgeRequest], bool]:
         """Return the requests of the first `parts` that fit `token_budget`, and whether those are all."""

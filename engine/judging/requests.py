@@ -13,7 +13,7 @@ from itertools import groupby
 from textwrap import dedent
 
 from engine.index.retrieval.code_lines import CodeLine
-from engine.index.retrieval.passages import Passage
+from engine.index.retrieval.passages import Passage, list_preceding_passages
 from engine.patterns import compile_lazily
 from engine.types.chat import ChatRequest
 from engine.types.finding import Cause
@@ -75,7 +75,7 @@ def _render_file(
     items: Iterable[CodeLine | Passage], numbers: Mapping[Passage, int], new_lines: Set[tuple[str, int]]
 ) -> Iterator[str]:
     headings: tuple[str, ...] = ()
-    next_index = 0
+    next_index, previous = 0, None
     for item in items:
         if isinstance(item, CodeLine):
             if next_index and item.index > next_index:
@@ -86,6 +86,9 @@ def _render_file(
         if item.headings != headings:
             headings = item.headings
             yield f"## Section {_quote_label(' > '.join(headings))}"
+        elif previous and item.is_same_section(previous) and list_preceding_passages(item, 1) != [previous]:
+            yield "..."
+        previous = item
         symbol = item.symbol
         owner = (
             f" {'in' if symbol.kind == 'inline' else 'on'} {_quote_label(symbol.qualified_name)}" if symbol.name else ""

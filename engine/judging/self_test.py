@@ -40,7 +40,7 @@ def build_self_test() -> JudgeRequest:
     page = Source("README.md", _PAGE.encode())
     comparison = compare_sources([old, page], [new, page])
     hunks, _ = list_hunks(comparison, RepositoryIndex(MemoryRepository([new, page])))
-    passages = (passage for file in comparison.files for passage in list_passages(file))
+    passages = (passage for file in comparison.files for passage in file.get_view(list_passages))
     return build_request(passages, (line for hunk in hunks for line in hunk.lines))
 
 

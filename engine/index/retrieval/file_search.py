@@ -21,7 +21,7 @@ _SAME_DIRECTORY_FACTOR = 1.3
 # The size of a file's documentation words, in bytes, that halves its score.
 _HALVING_SIZE = 30_000
 _MAX_RANKED_FILES = 300
-_MAX_SCANNED_FILES = 3000
+_MAX_SCANNED_FILES = 2500
 
 
 def round_count(count: float) -> float:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 
 from engine.comments.parsed_doc import is_code_block
 from engine.comments.prose import mask_comment_markers
@@ -14,6 +15,7 @@ from engine.types.symbol import Doc, PageBlock, Symbol
 # Consecutive paragraphs of a comment are joined up to this length.
 _JOINED_LENGTH = 500
 _MAX_LENGTH = 1200
+_MAX_PARENT_DISTANCE = 20
 _PARAGRAPH = compile_lazily(r"\S.*(?:\n[^\S\n]*+\S.*)*")
 _WORD = compile_lazily(r"[^\W\d_]{2}")
 
@@ -93,3 +95,27 @@ def list_passages(file: ParsedFile) -> list[Passage]:
     symbols = [*{symbol.doc: symbol for symbol in reversed(file.symbols)}.values(), *extract_help_strings(file)]
     passages = (passage for symbol in symbols for passage in split_passages(symbol, file))
     return sorted(passages, key=lambda passage: passage.line)
+
+
+def _index_positions(file: ParsedFile) -> dict[Passage, int]:
+    return {passage: position for position, passage in enumerate(file.get_view(list_passages))}
+
+
+def list_preceding_passages(passage: Passage, count: int) -> list[Passage]:
+    """Return up to `count` passages in front of `passage` in its section, nearest first."""
+    position = passage.file.get_view(_index_positions)[passage]
+    preceding = passage.file.get_view(list_passages)[max(position - count, 0) : position]
+    return list(takewhile(passage.is_same_section, reversed(preceding)))
+
+
+def _measure_indentation(passage: Passage) -> int:
+    return len(passage.text) - len(passage.text.lstrip())
+
+
+def find_parent_passage(passage: Passage) -> Passage | None:
+    """Return the directive or the list item that a page's `passage` is indented under, which names its subject."""
+    indentation = _measure_indentation(passage)
+    if passage.symbol.kind != "page" or not indentation:
+        return None
+    preceding = list_preceding_passages(passage, _MAX_PARENT_DISTANCE)
+    return next((other for other in preceding if _measure_indentation(other) < indentation), None)

@@ -13,7 +13,7 @@ from engine.index.symbol_table import RepositoryIndex
 from engine.types.parsed_file import ParsedFile
 
 # For a change of up to this many files, the files that are loaded for each. Steps keep the results stable.
-_FILE_COUNTS = ((4, 32), (8, 18), (16, 10), (40, 6), (inf, 3))
+_FILE_COUNTS = ((4, 32), (8, 18), (16, 8), (40, 6), (inf, 3))
 # The share of them that the second hop selects.
 _HOP_SHARE = 0.3
 

@@ -244,3 +244,11 @@ def test_long_undocumented_addition_sends_nothing():
 def test_edits_of_existing_code_get_the_budget_before_new_files():
     added = {f"a_{path}": "«→" + text.replace("«1→2»", "2") + "»" for path, text in build_large_change(40).items()}
     assert "whistles" in send_as_text(added | {"kettle.py": KETTLE}, token_budget=5_000)
+
+
+def test_indented_passage_comes_with_its_directive_and_gaps_are_marked():
+    filler = "".join(f"   Invoices are due on day {n + 1}.\n\n" for n in range(6))
+    page = f".. option:: --x\n\n{filler}   The kettle boils water at 90 degrees.\n"
+    sent = send_as_text({"kettle.py": KETTLE, "guide.rst": page})
+    assert "> .. option:: --x\n...\n" in sent
+    assert "day 1" not in sent
