@@ -74,9 +74,9 @@ def _iterate_list_tables(lines: Sequence[str]) -> Iterator[_Table]:
 
 def list_option_rows(file: ParsedFile) -> list[OptionRow]:
     """Return each row with its first cell and its default. The rows of a table in a code block are included."""
-    lines, rows = file.source.lines, []
+    rows: list[OptionRow] = []
     for iterate_tables in (_iterate_pipe_tables, _iterate_simple_tables, _iterate_list_tables):
-        for header, *body in filter(None, iterate_tables(lines)):
+        for header, *body in filter(None, iterate_tables(file.source.lines)):
             columns = [index for index, cell in enumerate(header) if _DEFAULT_HEADER.fullmatch(cell.text)]
             if len(columns) == 1 and columns[0] > 0:
                 rows += (OptionRow(header[0].line, row[0], row[columns[0]]) for row in body if len(row) > columns[0])

@@ -34,7 +34,7 @@ _DEFAULT_PREFIXES = [
     for pattern in (
         r"(?i)\bdefault(?:s|ing|Value)?\b(?:\s++value\b)?\**+(?:</\w++>)?(?:,?\s++(?:it|this)(?:\s\w++)?(?=\sis\b))?"
         r"(?:,?\s++(?:it|this|is|are|to|of|set|will|be|currently)\b){0,4}+\s{0,80}+[:=(]?",
-        r"(?i)\bdefault\s++(?P<noun>(?:[^.;,|()]|\.(?=\w)){1,80}?)\s(?:is|are|of(?=\s\W{0,3}\d))(?:\s++set\s++to)?\s",
+        r"(?i)\bdefault\s++(?![-:=\d]|true|false)(?P<noun>(?:[^.;,|()]|\.(?=\w)){1,80}?)\s(?:is|are|of(?=\s\W{0,3}\d))(?:\s++set\s++to)?\s",
         r"(?<=\s\[)[\w.$]++ ?=",
     )
 ]

@@ -57,10 +57,11 @@ def _contradicts(statement: ValueStatement, binding: Binding, value: Value) -> b
     ):
         return False
     if isinstance(value.data, str):
-        is_quoted = statement.literal != stated.text and binding.expression[0] in "\"'"
-        return is_quoted and stated.text.lower().removeprefix("./") != value.data.lower().removeprefix("./")
+        is_literal = binding.expression[0] in "\"'"
+        return is_literal and stated.text.lower().removeprefix("./") != value.data.lower().removeprefix("./")
     # The sentence may restate the value in another unit: "Defaults to 5 (5000 ms)".
-    restatements = [] if isinstance(value.data, bool) else list_scalars(doc.find_sentence(stated.start).text)
+    rest_of_line = doc.prose[stated.end : doc.find_sentence(stated.start).end].partition("\n")[0]
+    restatements = [] if isinstance(value.data, bool) else list_scalars(rest_of_line)
     return not any(other.find_scale(value, binding.name) for other in (stated, *restatements))
 
 
@@ -141,7 +142,8 @@ def _select_defaults(statements: Sequence[ValueStatement]) -> Iterator[ValueStat
     """Yield the unconditional statements, except where a subject has several different defaults."""
     statements_by_key = defaultdict(list)
     for statement in statements:
-        if statement.phrase.form not in ("unit", "constant"):
+        is_bare_word = isinstance(statement.value.data, str) and statement.literal == statement.value.text
+        if statement.phrase.form != "constant" and not is_bare_word:
             statements_by_key[statement.key].append(statement)
     for first, *others in statements_by_key.values():
         if all(other.value.data == first.value.data for other in others):
