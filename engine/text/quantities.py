@@ -12,7 +12,7 @@ from typing import Any, Literal
 from engine.patterns import compile_lazily
 from engine.text.tokenization import split_words
 
-Dimension = Literal["", "time", "size", "ratio"]
+Dimension = Literal["", "time", "size", "ratio", "frequency", "length"]
 # Returns the initializer of the constant with the given name, or None.
 ConstantLookup = Callable[[str], str | None]
 
@@ -20,7 +20,7 @@ ConstantLookup = Callable[[str], str | None]
 @dataclass(frozen=True, slots=True)
 class Unit:
     dimension: Dimension
-    # In seconds, bytes, or parts of one.
+    # In seconds, bytes, parts of one, hertz or meters.
     size: Fraction
     # The plural, in full.
     name: str = ""
@@ -51,6 +51,13 @@ _UNIT_SPELLINGS: list[tuple[Dimension, Fraction | int, str]] = [
     ("size", 2**10, "k kb kib kilobyte kilobytes"),
     ("size", 2**20, "mb mib megabyte megabytes"),
     ("size", 2**30, "gb gib gigabyte gigabytes"),
+    ("frequency", 1, "hz hertz"),
+    ("frequency", 10**3, "khz kilohertz"),
+    ("frequency", 10**6, "mhz megahertz"),
+    ("length", Fraction(1, 1000), "mm millimeters"),
+    ("length", Fraction(1, 100), "cm centimeters"),
+    ("length", 1, "meters"),
+    ("length", 1000, "km kilometers"),
     ("ratio", Fraction(1, 100), "% percent"),
 ]
 UNITS = {
@@ -59,7 +66,7 @@ UNITS = {
     for word in words.split()
 }
 # As a word of an identifier, these are rarely units.
-_AMBIGUOUS_UNIT_WORDS = frozenset(["s", "m", "h", "k", "min", "us", "ns", "byte", "day", "hr"])
+_AMBIGUOUS_UNIT_WORDS = frozenset(["s", "m", "h", "k", "min", "us", "ns", "byte", "day", "hr", "mm", "cm"])
 _OPERATORS: dict[type, Callable[[Any, Any], Any]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,

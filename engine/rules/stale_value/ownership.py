@@ -15,6 +15,7 @@ from engine.parsing.file_classification import is_production_path
 from engine.rules.base import RuleEnvironment
 from engine.rules.stale_value import NAME
 from engine.text.option_names import OptionKey, get_option_key, list_spellings
+from engine.text.quantities import find_name_unit
 from engine.text.tokenization import IDENTIFIER
 from engine.types.parsed_file import ParsedFile
 from engine.types.symbol import Field, Function, PageBlock, Symbol
@@ -25,28 +26,34 @@ MAX_FILES_WITH_NAME = 2000
 Resolution = Literal["proven", "likely", "unresolved"]
 
 
+def _initializes_member(symbol: Symbol, binding: Binding) -> bool:
+    """Return whether `binding` initializes the field `symbol`, or the field that the accessor `symbol` stands for."""
+    owner = binding.symbol
+    if symbol.kind == "field" and symbol.line <= binding.line <= symbol.end_line:
+        return True
+    if binding.role == "constructor":
+        return not binding.type_names.isdisjoint(symbol.scope[-1:])
+    if owner is None or owner.kind != "field" or owner.scope != symbol.scope:
+        return False
+    # Two definitions of one name are alternatives, as under `#ifdef`.
+    return not (isinstance(symbol, Field) and symbol.value and symbol.name == owner.name)
+
+
 def is_own_statement(statement: ValueStatement, binding: Binding) -> bool:
     """Return whether `statement` is in the comment of `binding`, of its accessor, or of its function or type."""
     symbol, subject, owner = statement.symbol, statement.subject, binding.symbol
-    if symbol.kind == "field" and symbol.path == binding.path and symbol.line <= binding.line <= symbol.end_line:
-        return get_option_key(symbol.name) == statement.key and not subject.qualifiers
-    if owner is None or subject.source == "description":
-        return False
+    has_same_name = subject.name.strip("_") == binding.name.strip("_")
     if isinstance(symbol, Function) and isinstance(owner, Function) and symbol.is_same(owner):
         # `options.size` may be an option, but is not the parameter `size`.
-        return len(subject.qualifiers) <= (binding.role != "parameter")
-    if subject.qualifiers or get_file_stem(symbol.path) != get_file_stem(owner.path):
+        return has_same_name and len(subject.qualifiers) <= (binding.role != "parameter")
+    if subject.qualifiers or subject.source == "description" or symbol.path != binding.path:
         return False
     if symbol.kind == "type":
         is_member = not isinstance(owner, Function) or owner.role == "constructor"
-        return is_member and (owner.path, owner.scope) == (symbol.path, (*symbol.scope, symbol.name))
-    if subject.source != "declaration" and get_option_key(symbol.name) != statement.key:
-        return False
-    if binding.role == "constructor":
-        return symbol.path == owner.path and not binding.type_names.isdisjoint(symbol.scope[-1:])
-    is_sibling = owner.kind == "field" and (symbol.path, symbol.scope) == (owner.path, owner.scope)
-    # Two definitions of one name are alternatives, as under `#ifdef`.
-    return is_sibling and not (isinstance(symbol, Field) and symbol.value and symbol.name == owner.name)
+        return has_same_name and is_member and owner is not None and owner.scope == (*symbol.scope, symbol.name)
+    is_about_symbol = subject.source == "declaration" or get_option_key(symbol.name) == statement.key
+    has_same_unit = find_name_unit(subject.name) in (None, find_name_unit(binding.name))
+    return is_about_symbol and has_same_unit and _initializes_member(symbol, binding)
 
 
 def _group_labels(file: ParsedFile) -> dict[object, list[ValueStatement]]:

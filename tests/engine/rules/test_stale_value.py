@@ -318,3 +318,16 @@ def test_replaced_exception_is_fixed_only_where_the_function_raises_it():
         "`find_row` wraps `dict.pop`, which raises `KeyError`.",
     }
     assert_review_fixes_only_marked_values(templates, "KeyError", "TypeError")
+
+
+@pytest.mark.parametrize(
+    ("path", "code"),
+    [
+        ("a.py", 'def f(max_seconds, max_bytes=5):\n    """:param max_seconds: Defaults to 30."""\n'),
+        ("a.py", 'def f(size=None, default_size=5):\n    """:param size: Defaults to 30."""\n'),
+        ("A.java", "class A {\n/** Defaults to 30. */\nint maxSeconds;\nint maxBytes = 5;\n}"),
+        ("a.js", "/** @param {number} [o.proxy.port=30] */\nfunction f({ port = 5, proxy }) { go(port, proxy); }"),
+    ],
+)
+def test_similar_name_s_default_is_not_compared(path, code):
+    assert [finding for finding in check_texts({path: code}) if finding.rule == "stale-value"] == []
