@@ -111,6 +111,13 @@ class Packages:
         segment_lists = (tuple(module.replace("-", "_").split("/")) for module in modules)
         return {segments[start:] for segments in segment_lists for start in range(len(segments))}
 
+    @cached_property
+    def _java_packages(self) -> set[tuple[str, ...]]:
+        """The names that a directory of Java files may have as a package: its path, or two or more last segments."""
+        paths = (path for path in self._index.repository.paths if path.endswith(".java") and is_production_path(path))
+        directories = {tuple(dirname(path).rpartition("/java/")[2].split("/")) for path in paths}
+        return {segments[start:] for segments in directories for start in range(max(1, len(segments) - 1))}
+
     def has_module(self, segments: Sequence[str]) -> bool:
         """Return whether some source file or directory has `segments` as the end of its path."""
         return tuple(segments) in self._module_paths
@@ -161,9 +168,7 @@ class Packages:
         if family == "python":
             return self._find_python_module(segments)
         if family == "java":
-            # Both `java.util` and `org.apache` are too short to identify a repository by its directories.
-            is_internal = self.has_module(segments) and (len(segments) > 2 or segments[0] not in ("java", "org", "com"))
-            return ModulePath("", tuple(segments)) if is_internal else None
+            return ModulePath("", tuple(segments)) if tuple(segments) in self._java_packages else None
         if family in ("c", "csharp"):
             return ModulePath() if self.is_namespace(segments[0]) else None
         packages = self.get_named_packages(family)

@@ -18,7 +18,7 @@ from engine.index.resolution.hierarchy import (
     has_generated_members,
 )
 from engine.index.resolution.packages import ModulePath, Packages
-from engine.index.resolution.scope import Position, Scope
+from engine.index.resolution.scope import ExampleBindings, Position, Scope
 from engine.index.symbol_table import RepositoryIndex
 from engine.index.word_scan import scan_code_words
 from engine.parsing.file_classification import is_production_path
@@ -94,6 +94,7 @@ class Resolver:
         self._index = index
         self.packages = Packages(index)
         self._load_hierarchy = lru_cache(maxsize=500)(self._build_hierarchy)
+        self._get_external_imports = lru_cache(maxsize=100)(self._find_external_imports)
         self.is_declared_in_documentation = cache(self._is_declared_in_documentation)
 
     def find_types(self, name: str, file: ParsedFile) -> list[Type]:
@@ -198,10 +199,10 @@ class Resolver:
         return None
 
     def _find_visible_hierarchy(self, name: str, scope: Scope) -> Hierarchy | None:
-        """Return the hierarchy of the type `name`, unless the name may mean the standard library's type."""
+        """Return the hierarchy of the type `name`, unless the name may mean another library's type."""
         if not (name[:1].isupper() or any(self._index.find_declaring_paths(name))):
             return None
-        types = self.find_types(name, scope.code_file)
+        types = [] if scope.is_page and self.has_external_wildcard(scope) else self.find_types(name, scope.code_file)
         path = scope.file.source.path
         if name in STANDARD_NAMES and not find_import(scope.file, name):
             types = [
@@ -275,21 +276,22 @@ class Resolver:
         is_declared = is_declared or callee.name in self.packages.get_named_packages("javascript")
         return (is_declared or callee.name in scope.file.symbols_by_name) and not self.has_external_wildcard(scope)
 
-    def _list_external_imports(self, scope: Scope) -> list[Import]:
-        path, imports = scope.symbol.path, scope.examples.imports
-        return [imported for imported, family in imports if not self.packages.is_internal(imported, path, family)]
-
-    def has_external_wildcard(self, scope: Scope) -> bool:
-        """Return whether the examples import every name of another project, and of no module of the repository."""
-        wildcard_count = sum(imported.name == "*" for imported, _ in scope.examples.imports)
-        targets = [imported.target for imported in self._list_external_imports(scope) if imported.name == "*"]
-        return len(targets) == wildcard_count and not all(map(_STANDARD_LIBRARY.match, targets))
+    def _find_external_imports(self, examples: ExampleBindings, path: str) -> tuple[set[str], bool]:
+        imports = examples.imports
+        external = [imported for imported, family in imports if not self.packages.is_internal(imported, path, family)]
+        roots = {match[0].lower() for imported in external if (match := IDENTIFIER.search(imported.target))}
+        roots = {root for root in roots - sys.stdlib_module_names if not _STANDARD_LIBRARY.match(root)}
+        wildcards = [imported.target for imported in external if imported.name == "*"]
+        has_own_wildcard = len(wildcards) < sum(imported.name == "*" for imported, _ in imports)
+        return roots, not has_own_wildcard and not all(map(_STANDARD_LIBRARY.match, wildcards))
 
     def list_external_modules(self, scope: Scope) -> set[str]:
         """Return the other projects that the examples import, by the first name in each import, in lower case."""
-        targets = (imported.target for imported in self._list_external_imports(scope))
-        roots = {match[0].lower() for target in targets if (match := IDENTIFIER.match(target.lstrip("@")))}
-        return {root for root in roots if root not in sys.stdlib_module_names and not _STANDARD_LIBRARY.match(root)}
+        return self._get_external_imports(scope.examples, scope.symbol.path)[0]
+
+    def has_external_wildcard(self, scope: Scope) -> bool:
+        """Return whether the examples import every name of another project, and of no module of the repository."""
+        return self._get_external_imports(scope.examples, scope.symbol.path)[1]
 
     def resolve_name(self, name: str, owner: Owner) -> Status:
         """Return whether `owner` has `name`. Without an owner, a name is absent if no code has it anywhere."""

@@ -135,7 +135,11 @@ class _ReferenceCheck:
 
     def _check_module_member(self) -> _Failure | None:
         reference, name = self.reference, self.reference.name
-        if not reference.is_marked or self._resolver.resolve_name(name, self.owner) != "absent":
+        # Without a link, a lone module's name may be a variable's, as `app` and `config` are.
+        is_rooted = len(reference.qualifiers) > 1 or reference.qualifiers[0] in self._resolver.packages.root_packages
+        if not (reference.is_link or (reference.is_marked and is_rooted)):
+            return None
+        if self._resolver.resolve_name(name, self.owner) != "absent":
             return None
         similar_name = next(iter(self.context.environment.index.get_view(Vocabulary).find_similar(name)), "")
         is_typo = bool(similar_name) and is_misspelling(name, similar_name)

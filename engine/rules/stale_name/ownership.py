@@ -26,6 +26,8 @@ _MID_SENTENCE = compile_lazily(r"(?:(?<![\w@\\])[a-z]++|,)\s++\Z")
 # Follows a keyword argument, or a key in a literal or in a configuration file.
 _ASSIGNMENT = compile_lazily(r"[\"']?(?: ?=(?![=>])|\??:(?!:))")
 _KEY = compile_lazily(r"(?m)(?:^|[{,])[ \t\"'-]*+([A-Za-z_]\w*+)[\"']? ?[:=]")
+# In inline code, precedes a name that the code binds for itself.
+_IMPORT = compile_lazily(r"\b(?:import|const|let|var) [\w\s,{(]*+\Z")
 _DATA_LANGUAGES = ("", "text", "json", "jsonc", "json5", "yaml", "yml", "toml", "ini", "properties", "env")
 # In these languages, a file sees its directory's declarations without an import.
 _DIRECTORY_SCOPES = ("godoc", "javadoc", "xmldoc", "doxygen")
@@ -140,8 +142,10 @@ class Mention:
         lineage = {declaration.name for declaration in hierarchy.types}
         attribute = re.compile(rf"\b(?:self|this|prototype)\.{re.escape(name)} ?=|[\"']{re.escape(name)}[\"']")
         dynamic_files = hierarchy.files if hierarchy.types[0].traits.has_optional_types else ()
+        packages = {self.resolver.packages.get_package(declaration.path) for declaration in hierarchy.types}
+        symbols = (s for s in self.index.find_symbols(name, change.cause.path) if get_owner(s) in lineage)
         return (
-            not any(get_owner(symbol) in lineage for symbol in self.index.find_symbols(name, change.cause.path))
+            packages.isdisjoint(self.resolver.packages.get_package(symbol.path) for symbol in symbols)
             and not any(attribute.search(file.get_view(extract_code_text)) for file in dynamic_files)
             and (bool(change.new_name) or hierarchy.is_closed or self._was_only_declaration)
         )
@@ -221,7 +225,8 @@ class Mention:
             return self._is_in_own_example()
         words = IDENTIFIER.findall(parsed_doc.find_sentence(reference.start).text.lower())
         names_other_project = not self.resolver.list_external_modules(self.scope).isdisjoint(words)
-        return not (names_other_project or parsed_doc.is_external_link_label(reference))
+        is_imported = reference.is_marked and _IMPORT.search(reference.before.rpartition("`")[2][-100:])
+        return not (names_other_project or is_imported or parsed_doc.is_external_link_label(reference))
 
     def _resolves_by_uniqueness(self) -> bool:
         is_unshadowed = self._is_compound and self.reference.name not in IDENTIFIER.findall(self.scope.symbol.code)

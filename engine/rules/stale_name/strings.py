@@ -17,6 +17,7 @@ _DEFINITION_PREFIX = compile_lazily(r"(?m)^[ \t]*+(?:[-*+|]|#++|\.\. \w++::) [ `
 _INLINE_CODE = compile_lazily(r"(`++)([^`]++)\1|<(?:code|tt|c)>([^<]++)<|\{@code ([^}]++)\}")
 _LONG_OPTION = compile_lazily(r"(?<![\w-])--(\w[\w-]*+)")
 _SUBCOMMAND = compile_lazily(r"[a-z][\w-]*+(?: [a-z]++)++")
+_USAGE_LINE = compile_lazily(r"(?i)\busage:\s++(.++)")
 _PATH_PREFIX = compile_lazily(r"[\w.:/@~-]*\Z")
 
 
@@ -30,7 +31,7 @@ def _get_command(mention: Mention) -> str | None:
     for code in _INLINE_CODE.finditer(reference.text, sentence.start, sentence.end):
         start, end = code.span(code.lastindex or 0)
         if start <= offset < end:
-            return find_command(reference.text[start:end], offset - start)
+            return find_command(reference.text[start:end].replace("\n", " "), offset - start)
     return None
 
 
@@ -55,8 +56,8 @@ def _resolves_to_option(mention: Mention) -> bool:
     is_in_declaring_file = mention.scope.symbol.path == path
     if reference.is_in_example:
         # A help text names its program.
-        lines = reference.text[: reference.start].split("\n")
-        return any(programs.is_run_by(path, find_command(line, len(line))) for line in lines)
+        usage_lines = _USAGE_LINE.findall(reference.text, 0, reference.start)
+        return any(programs.is_run_by(path, find_command(line, len(line))) for line in usage_lines[-1:])
     if not mention.is_in_package:
         return False
     is_compound = "-" in reference.name

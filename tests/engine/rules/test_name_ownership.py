@@ -57,6 +57,7 @@ CASES = {
             "c.md": fence("python", "from shop import §\n§('a')"),
             "d.md": fence("python", "from polars import *\n¶('a')"),
             "e.md": "Call `§`,\nnot `pandas.¶`\nor [`¶`](https://pandas.example/io).\n",
+            "h.md": "Run `from pandas import ¶` first.",
             "f.md": fence("r", "¶('a')"),
             "g.md": fence("python", "def ¶(path):\n    pass\n\n¶('a')"),
             "shop/log.py": '"""See :func:`dask.¶`\nand :func:`shop.tables.§`."""\n',
@@ -118,13 +119,15 @@ CASES = {
         {
             "org/shop/A.java": "/** {@link org.lang.Strings#¶}\n * {@link org.shop.text.Strings#§} */\nclass A {}",
             "org/shop/B.java": "import com.google.base.Strings;\n/** See {@link Strings#¶}. */\nclass B {}",
+            "b.md": fence("java", "import org.shop.text.Strings;\nStrings.§();"),
             "a.md": fence("java", "import com.google.base.Strings;\nStrings.¶();"),
         },
     ),
     "csharp": (
         CSHARP,
         ("ToText", "AsText"),
-        {"Shop/A.cs": '/// <see cref="Vendor.Text.Json.¶"/>\n/// <see cref="Shop.Text.Json.§"/>\nclass A {}'},
+        {"Shop/A.cs": '/// <see cref="Vendor.Text.Json.¶"/>\n/// <see cref="Shop.Text.Json.§"/>\nclass A {}'}
+        | {"a.md": fence("csharp", "using Vendor.Text;\nJson.¶();")},
     ),
     "cpp": (CPP, ("make_pool", "new_pool"), {"a.md": fence("cpp", "boost::¶(1);\nshop::§(1);")}),
     "c": (
@@ -158,6 +161,8 @@ CASES = {
             "a.md": fence("sh", "git push --¶\n$ shop sync \\\n  --§\nshop ls | rm --¶\npython cli.py --§"),
             "b.md": "Run `pip install shop --¶`.\n\nPass `--¶` to git.\n",
             "c.md": "| Flag | Use |\n|-|-|\n| `-f`, `--§` | Replaces files |\n",
+            "f.md": fence("text", "Usage: shop [OPTIONS]\n\n  --§  Replace files") + "\nRun `git clean\n--¶`.\n",
+            "g.md": fence("yaml", "- run: shop ls\n  args: [--¶]"),
             "e.md": fence("sh", "git push --¶") + "\n- `--¶`: replaces the branch.\n",
             "d.md": fence("sh", "shop exec -- git push --¶\nsudo uv run shop --§"),
         },
