@@ -78,7 +78,7 @@ class Evaluator:
     def _import_type(self, imported: Import, code: str, offset: int) -> Value:
         name, packages = imported.name, self._resolver.packages
         if not packages.is_internal(imported, self._file.source.path, self._family):
-            self._has_external_wildcard |= name == "*"
+            self._has_external_wildcard |= name == "*" and imported.target.partition(".")[0] != "System"
             return None
         is_absent = name[0].isupper() and not packages.submodule_directories and self._resolver.is_absent(name)
         if is_absent and (dot_offset := code.find(f".{name}", offset)) >= 0:

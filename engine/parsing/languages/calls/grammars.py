@@ -98,6 +98,7 @@ _CSHARP = CallGrammar(
     calls={"invocation_expression": "function"},
     constructions={"object_creation_expression": "type"},
     bindings={"variable_declarator": ("name", "value"), "parameter": ("name", "value")},
+    import_types=frozenset(["using_directive"]),
     variadic_signature=compile_lazily(r"\bparams\b"),
     has_extension_methods=True,
     standard_names=frozenset(
