@@ -1,6 +1,5 @@
 """Look up symbols, and their mentions in documentation, across a repository. Files are parsed on demand."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from itertools import islice
@@ -191,9 +190,3 @@ class RepositoryIndex:
     def _collect_symbols(self, name: str, paths: Sequence[str]) -> list[Symbol]:
         files = filter(None, map(self.load_file, paths))
         return [symbol for file in files for symbol in file.symbols_by_name.get(name, ())]
-
-    def find_mentions(self, phrase: str) -> Iterator[tuple[Symbol, ParsedFile]]:
-        """Yield each symbol, inline comment and page block whose documentation has `phrase` between word boundaries."""
-        pattern = re.compile(rf"(?<!\w){re.escape(phrase)}(?!\w)")
-        for file in filter(None, map(self.load_file, self.find_documentation_paths(phrase))):
-            yield from ((symbol, file) for symbol in file.symbols if symbol.doc and pattern.search(symbol.doc.raw))

@@ -114,10 +114,11 @@ class NameChangeExtractor:
             has_same_doc = bool(is_matched and old.doc and new.doc and old.doc.raw.split() == new.doc.raw.split())
             has_matched_definition = is_matched and (new.kind == "type" or (isinstance(new, Function) and new.body))
             is_declared_in_place = new.name == on_declaration
-            is_substituted_in_uses = counts[new.name] > is_declared_in_place and 2 * counts[new.name] > counts.total()
-            # A field of another type may take over the uses of a removed one, as a wrapper does.
-            is_substituted_in_uses &= is_declared_in_place or getattr(old, "type", "") == getattr(new, "type", "")
             is_similar = are_names_similar(old.name, new.name)
+            # An unrelated name may take the position of a removed one in a list of exports, or wrap its uses.
+            is_related = is_declared_in_place or is_similar or (is_matched and new.kind != "field")
+            use_count = counts[new.name]
+            is_substituted_in_uses = is_related and use_count > is_declared_in_place and 2 * use_count > counts.total()
             # Another function may take the place of a removed one in a list of declarations.
             is_replaced_in_place = is_declared_in_place and _list_parameter_types(old) == _list_parameter_types(new)
             if has_same_doc or is_substituted_in_uses or (is_similar and (is_matched or is_replaced_in_place)):

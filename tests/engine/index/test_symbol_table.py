@@ -35,7 +35,7 @@ def test_word_outside_code_is_absent(index, word):
 def test_declarations_and_mentions_are_found_in_other_files(index):
     assert [symbol.path for symbol in index.find_symbols("run", "guide.md")] == ["b.py"]
     assert index.find_symbols("run", "a.js") == []
-    assert [(symbol.path, symbol.kind) for symbol, _ in index.find_mentions("run")] == [("guide.md", "page")]
+    assert list(index.find_documentation_paths("run")) == ["guide.md"]
 
 
 def test_scanning_and_inverting_agree():

@@ -247,6 +247,13 @@ def test_moved_file_is_fixed_only_in_its_whole_path():
     assert [finding.fix.text for finding in findings] == ["See `app/text.py`."]
 
 
+def test_function_that_takes_a_position_in_the_exports_is_no_replacement():
+    old = {"a.py": '__all__ = [\n    "to_rows",\n]\n', "b.py": "def to_rows(table):\n    return table.rows\n"}
+    new = {"a.py": '__all__ = [\n    "plan_work",\n]\n', "c.py": "def plan_work(a, b):\n    yield from range(a, b)\n"}
+    (finding,) = review(old, new, {"a.md": "Call `to_rows`."}).findings
+    assert (finding.cause.description, finding.fix) == ("removes `to_rows`", None)
+
+
 RENAME = [{"a.py": f"def {name}(url):\n    return url\n"} for name in ("fetch_page", "fetch_document")]
 PAGE = "Call `fetch_page()` to laod it.\n\nThen call `fetch_page()` again.\n"
 
