@@ -67,7 +67,7 @@ def _build_report(
     functions = [symbol for symbol in counted_symbols if isinstance(symbol, Function) and symbol.is_reviewable]
     unread_parts = (part for file in files for part in file.unread_parts)
     return Report(
-        findings=_finish_candidates(merge_claims(candidates, judgment.candidates), files, environment),
+        findings=_finish_candidates(candidates, files, environment),
         file_count=len(files),
         function_count=len(functions),
         documented_count=sum(function.doc is not None for function in functions),
@@ -101,9 +101,10 @@ def check_files(
     environment = RuleEnvironment(models, index)
     contexts = [RuleContext(symbol, file, environment) for file in files for symbol in file.symbols if symbol.doc]
     candidates = list(chain.from_iterable(collect_candidates(contexts)))
-    candidates = [replace(candidate, introduced=False) for candidate in select_enabled(candidates, get_disabled_rules)]
-    symbols = [symbol for file in files for symbol in file.symbols]
     judgment = audit_files(files, index, judge, get_disabled_rules) if judge else Judgment()
+    candidates = select_enabled(merge_claims(candidates, judgment.candidates), get_disabled_rules)
+    candidates = [replace(candidate, introduced=False) for candidate in candidates]
+    symbols = [symbol for file in files for symbol in file.symbols]
     return _build_report(candidates, files, skipped, symbols, environment, judgment)
 
 
@@ -146,11 +147,13 @@ def review_change(
     contexts = list_change_contexts(comparison, environment)
     candidates = _collect_change_candidates(contexts, environment, get_disabled_rules)
     judgment = judge_change(comparison, environment.index, judge, get_disabled_rules)
-    candidates = add_drafts(select_enabled(candidates, get_disabled_rules), environment, generator)
+    candidates = select_enabled(merge_claims(candidates, judgment.candidates), get_disabled_rules)
+    draft_judge = judge and replace(judge, token_budget=judge.token_budget - judgment.estimated_tokens)
+    candidates, draft_usage = add_drafts(candidates, environment, generator, draft_judge)
     symbols = [change.symbol for change in comparison.symbol_changes if change.status in ("added", "changed")]
     skipped = [*comparison.skipped, *historical_pages]
     report = _build_report(candidates, comparison.files, skipped, symbols, environment, judgment)
-    return replace(report, unread_old_paths=comparison.unparsed_old_paths)
+    return replace(report, usage=report.usage + draft_usage, unread_old_paths=comparison.unparsed_old_paths)
 
 
 def summarize_functions(
@@ -224,12 +227,11 @@ def summarize_change(
         if change.status != "removed"
     ]
     candidates = select_enabled([*chain.from_iterable(collect_candidates(contexts))], get_disabled_rules)
-    reported = offered = _finish_candidates(
-        add_drafts(candidates, environment, generator), comparison.files, environment
-    )
+    candidates, _ = add_drafts(candidates, environment, generator)
+    reported = offered = _finish_candidates(candidates, comparison.files, environment)
     if len(changes) == 1 and contexts and not reported and _lacks_comment(contexts[0].function, repository):
         # A single selected function gets a draft even where no rule asks for one.
-        candidates = add_drafts([missing_doc.create_candidate(contexts[0])], environment, generator)
+        candidates, _ = add_drafts([missing_doc.create_candidate(contexts[0])], environment, generator)
         offered = _finish_candidates(candidates, comparison.files, environment)
     entries = [
         SummaryEntry(

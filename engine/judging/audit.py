@@ -84,7 +84,7 @@ def audit_files(
     files: Iterable[ParsedFile], index: RepositoryIndex, judge: Judge, get_disabled_rules: DisabledRules
 ) -> Judgment:
     requests = build_audit_requests(files, index, get_disabled_rules)
-    judgment = judge_requests([request for request in requests if request.code], judge.model, get_disabled_rules)
+    judgment = judge_requests([request for request in requests if request.code], judge.model)
     # Only code is evidence, so a request without any could not give a finding.
     if count := sum(len(request.passages) for request in requests if not request.code):
         note = f"The model did not judge {format_passage_count(count)}: no code that they name was found."

@@ -16,9 +16,10 @@ from engine.index.memory_repository import MemoryRepository
 from engine.index.retrieval.code_lines import list_code_lines
 from engine.index.retrieval.passages import Passage, list_passages
 from engine.index.symbol_table import RepositoryIndex
+from engine.judging.exchange import exchange_requests
 from engine.judging.hunks import align_lines
-from engine.judging.judgment import exchange_requests
 from engine.judging.planning import ReviewPlanner
+from engine.judging.replies import parse_reply
 from engine.judging.requests import JudgeRequest, build_request
 from engine.judging.selection import select_passages
 from engine.judging.verification import verify_claims
@@ -126,7 +127,7 @@ def evaluate_judge(model: ChatModel, cases: Sequence[LabelledCase], max_false_al
     false_count, true_count = sum(len(case.false_statements) for case in cases), sum(map(_count_true_passages, cases))
     if not false_count or not true_count:
         raise InputError("expected at least one wrong and one true comment")
-    exchange = exchange_requests([request for case in cases for request in case.requests], model)
+    exchange = exchange_requests([request.chat for case in cases for request in case.requests], model, parse_reply)
     outcomes = iter(exchange.outcomes)
     found_count = fix_count = false_alarm_count = 0
     for case in cases:

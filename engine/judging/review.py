@@ -45,7 +45,7 @@ def judge_change(
         return Judgment(related=_list_related_passages(selection), notes=notes, is_complete=False)
     token_budget = judge.token_budget - build_self_test().chat.estimated_tokens
     plan = ReviewPlanner(selection, index).plan_requests(token_budget)
-    judgment = judge_requests(plan.requests, judge.model, get_disabled_rules)
+    judgment = judge_requests(plan.requests, judge.model)
     limit_notes = []
     if plan.unread_count:
         limit_notes.append(

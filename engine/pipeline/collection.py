@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterator, Sequence, Set
 
-from engine.candidates import Candidate, Kind
+from engine.candidates import Candidate
 from engine.parsing.file_classification import is_test_path
 from engine.pipeline.deduplication import deduplicate_candidates
 from engine.rules.base import Rule, RuleContext
 from engine.rules.coverage import MAX_COMMENT_LENGTH, is_oversized
 from engine.rules.registry import RULES
-from engine.types.finding import Finding, SkippedFile
+from engine.types.finding import SkippedFile
 
 # Returns the names of the rules that are disabled for a path.
 DisabledRules = Callable[[str], Set[str]]
@@ -37,20 +37,6 @@ def _applies_to(rule: Rule, context: RuleContext, get_disabled_rules: DisabledRu
     return symbol.doc is None and context.old_symbol is None and rule.name not in get_disabled_rules(symbol.path)
 
 
-def _adapt(context: RuleContext, finding: Finding | Candidate) -> Candidate:
-    if isinstance(finding, Candidate):
-        return finding
-    lines = context.doc.raw.split("\n")[: finding.line - context.doc.line]
-    start = sum(len(line) + 1 for line in lines) + finding.columns[0]
-    return context.create_candidate(
-        Kind(finding.rule, "", finding.message.replace("{", "{{").replace("}", "}}"), finding.confidence),
-        (start, start + finding.columns[1] - finding.columns[0]),
-        fix=finding.fix or (),
-        fingerprint_key=finding.fingerprint_key,
-        cause=finding.cause,
-    )
-
-
 def collect_candidates(
     contexts: Sequence[RuleContext], get_disabled_rules: DisabledRules = lambda _: frozenset()
 ) -> list[list[Candidate]]:
@@ -64,7 +50,7 @@ def collect_candidates(
         indexes = [index for index in checkable if _applies_to(rule, contexts[index], get_disabled_rules)]
         if rule.check and indexes:
             for index, candidates in zip(indexes, rule.check([contexts[index] for index in indexes]), strict=True):
-                results[index] += (_adapt(contexts[index], candidate) for candidate in candidates)
+                results[index] += candidates
     return [deduplicate_candidates(candidates) for candidates in results]
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar, get_args
 
 from engine.candidates import Candidate, Evidence, Kind
@@ -11,11 +11,11 @@ from engine.comments.prose import mask_comment_markers
 from engine.comments.sentences import Sentence, parse_first_sentence
 from engine.comments.siblings import SiblingIndex
 from engine.diff.comparison import Comparison
-from engine.fixes import Edit, create_edit_fix
+from engine.fixes import Edit
 from engine.index.symbol_table import RepositoryIndex
 from engine.parsing.tokens import extract_code_words
 from engine.rules.coverage import Coverage
-from engine.types.finding import Cause, Finding, Fix
+from engine.types.finding import Cause, Fix
 from engine.types.parsed_file import ParsedFile
 from engine.types.symbol import Doc, Function, Symbol, SymbolKind
 
@@ -100,13 +100,6 @@ class RuleContext:
         """The identifiers in the file's code and string literals."""
         return self.file.get_view(extract_code_words)
 
-    def apply_edits(self, edits: Sequence[Edit]) -> "RuleContext":
-        """Return a context whose doc comment has `edits` applied. `file` is unchanged."""
-        raw = self.doc.raw
-        for edit in sorted(edits, reverse=True):
-            raw = raw[: edit.start] + edit.text + raw[edit.end :]
-        return replace(self, symbol=replace(self.symbol, doc=replace(self.doc, raw=raw)))
-
     def old_comment_contains(self, phrase: str) -> bool:
         """Return whether the doc comment contained `phrase`, between word boundaries, before the change."""
         old_doc = self.old_symbol.doc if self.old_symbol else None
@@ -144,46 +137,12 @@ class RuleContext:
             confidence=confidence,
         )
 
-    def create_finding(
-        self,
-        rule_name: str,
-        offset: int,
-        words: str,
-        message: str,
-        confidence: float,
-        fix: Sequence[Edit] | Fix = (),
-        fingerprint_key: str = "",
-        cause: Cause | None = None,
-    ) -> Finding:
-        """Return a finding on `words`, which start at `offset` in the doc comment."""
-        source = self.file.source
-        line, column = self.doc.get_position(offset)
-        if isinstance(fix, Fix):
-            line_fix: Fix | None = fix
-        else:
-            line_fix = create_edit_fix(source, self.doc, fix) if fix else None
-        return Finding(
-            rule=rule_name,
-            path=self.symbol.path,
-            line=line,
-            function=self.symbol.qualified_name,
-            message=message,
-            fix=line_fix,
-            confidence=confidence,
-            excerpt=source.get_line(line),
-            columns=(column, column + len(words)),
-            fingerprint_key=fingerprint_key or words.lower(),
-            span=self.symbol.span,
-            kind=self.symbol.kind,
-            cause=cause,
-        )
-
 
 # Takes a batch, so that a model can run on all of it at once, and returns each context's candidates in order.
-BatchCheck = Callable[[Sequence[RuleContext]], Iterable[Iterable[Candidate | Finding]]]
+BatchCheck = Callable[[Sequence[RuleContext]], Iterable[Iterable[Candidate]]]
 
 
-def check_individually(check: Callable[[RuleContext], Iterable[Candidate | Finding]]) -> BatchCheck:
+def check_individually(check: Callable[[RuleContext], Iterable[Candidate]]) -> BatchCheck:
     """Adapt `check`, which needs no batching, to the `Rule.check` signature."""
     return lambda contexts: map(check, contexts)
 
