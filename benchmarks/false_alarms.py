@@ -24,7 +24,13 @@ def main() -> None:
                 for finding in report.findings:
                     counts_by_rule[finding.rule] += 1
                     location = f"{repository}:{finding.path}:{finding.line}"
-                    print(finding.rule, location, finding.excerpt.strip(), finding.message, sep="\t", flush=True)
+                    fields = (
+                        location,
+                        finding.excerpt.strip(),
+                        finding.message,
+                        repr(finding.fix.text) if finding.fix else "",
+                    )
+                    print(f"{finding.rule}/{finding.check}", *fields, sep="\t", flush=True)
     print(f"{comment_count} comments and page blocks")
     for rule, count in sorted(counts_by_rule.items()):
         print(f"{rule}: {count} flagged, {1000 * count / comment_count:.2f} per 1,000")

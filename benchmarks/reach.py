@@ -47,7 +47,7 @@ class RevertedCommit(Commit):
 def _review_commit(repository: str, commit: Commit) -> Sequence[Finding]:
     parent = Commit(commit.git, f"{commit.revision}^")
     directory = cache.get_repository_cache_directory(repository)
-    settings = Settings(disable=frozenset(["missing-doc"]))
+    settings = Settings(disable=frozenset(["missing-doc", "wrong-claim"]))
     return review_revisions(parent, commit, settings, directory, LazyGenerator()).findings
 
 

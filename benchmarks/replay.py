@@ -80,7 +80,7 @@ def main() -> None:
     parser.add_argument("--no-drafts", action="store_true")
     arguments = parser.parse_args()
     heads = {entry.repository: entry.commit for entry in list_test_repositories()} | UNSEEN_COMMITS
-    settings = Settings(disable=frozenset(["missing-doc"] * arguments.no_drafts))
+    settings = Settings(disable=frozenset(["wrong-claim", *["missing-doc"] * arguments.no_drafts]))
     generator, counts = LazyGenerator(), Counter()
 
     def draft_and_count(inputs, ensemble, draft_summaries=routing.draft_summaries):
@@ -108,11 +108,12 @@ def main() -> None:
                     else finding.message
                 )
                 print(
-                    finding.rule,
+                    f"{finding.rule}/{finding.check}",
                     "introduced" if finding.introduced else "existing",
                     f"{name}@{commit[:9]}:{finding.path}:{finding.line}",
                     finding.excerpt.strip(),
                     description,
+                    repr(finding.fix.text) if finding.fix else "",
                     sep="\t",
                 )
             for path, file_fixes in by_path.items():

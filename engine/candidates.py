@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from engine.fixes import Edit, create_edit_fix
-from engine.types.finding import Cause, FindingSource, Fix, ModelQuotes
+from engine.fixes import create_edit_fix
+from engine.types.finding import Cause, Edit, FindingSource, Fix, ModelQuotes
 from engine.types.parsed_file import ParsedFile
 from engine.types.symbol import Symbol
 

@@ -3,28 +3,19 @@
 from codecs import BOM_UTF8
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import astuple, dataclass
+from dataclasses import astuple
 
-from engine.comments.link_targets import find_link_targets
+from engine.parsing.link_targets import find_link_targets
 from engine.parsing.page_comparison import PageComparator
 from engine.parsing.pages.formats import detect_page_format
 from engine.parsing.tokens import create_code_comparator
-from engine.types.finding import Fix
+from engine.types.finding import Edit, Fix
 from engine.types.source import Source, UnreadableError, encode
 from engine.types.symbol import Doc
 
 # Verification reparses the file for each batch of fixes. The fixes that remain after this many bytes are withheld.
 _MAX_VERIFIED_BYTES = 10_000_000
 _MAX_VERIFIED_PAGE_BYTES = 4_000_000
-
-
-@dataclass(frozen=True, slots=True, order=True)
-class Edit:
-    """Replaces a range of a doc comment."""
-
-    start: int
-    end: int
-    text: str
 
 
 def create_edit_fix(source: Source, doc: Doc, edits: Sequence[Edit]) -> Fix:

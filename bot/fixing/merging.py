@@ -4,8 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
 
-from engine.fixes import Edit
-from engine.types.finding import Fix
+from engine.types.finding import Edit, Fix
 
 _TOKEN = re.compile(r"\w+|\W")
 

@@ -9,8 +9,8 @@ from operator import attrgetter
 
 from engine.comments.code_markup import BRACKETED_NAME, CODE_SPAN, LINK_PATTERNS, QUOTED_NAME_PATTERNS
 from engine.comments.examples import MASK, mask_examples
-from engine.comments.link_targets import FILE_PATH, find_link_targets, find_urls
 from engine.comments.prose import mask_comment_markers
+from engine.parsing.link_targets import FILE_PATH, find_link_targets, find_urls
 from engine.patterns import compile_lazily
 from engine.text.tokenization import CODE_NAME
 from engine.types.symbol import Doc, PageBlock, Symbol

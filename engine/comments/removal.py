@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from engine.comments.prose import mask_comment_markers
 from engine.comments.tags import Tag
-from engine.fixes import Edit
+from engine.types.finding import Edit
 from engine.types.symbol import Doc
 
 

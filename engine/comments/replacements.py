@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from engine.fixes import Edit
 from engine.patterns import compile_lazily
+from engine.types.finding import Edit
 
 _CONTEXT_LENGTH = 100
 _ARTICLE = compile_lazily(r"(?i)\b(an?)\s+(?:\{@\w+\s+#?|<\w+>|<\w+ \w+=\"|(?::\w+)+:`~?|[@\\]\w+ |[`'\"*\[])*\Z")

@@ -7,9 +7,9 @@ from fractions import Fraction
 from typing import Literal
 
 from engine.comments.replacements import replace_value
-from engine.fixes import Edit
 from engine.patterns import compile_lazily
 from engine.text.quantities import UNITS, Unit, Value, format_number, list_scales, parse_number
+from engine.types.finding import Edit
 
 MARKUP_START = r"(?:<see langword=\"|<\w++>|\{@\w++\s|\\[cp] |[`'\"*\s]){0,80}+"
 MARKUP_END = r"(?:</(?:c|code|tt|b|i|em|strong)>|\"\s?/>|[`'\"}*]){0,8}+"

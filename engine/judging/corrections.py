@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from difflib import SequenceMatcher
 from itertools import takewhile
 
-from engine.fixes import Edit
 from engine.patterns import compile_lazily
+from engine.types.finding import Edit
 
 _WORD = compile_lazily(r"\S+")
 _TOKEN = compile_lazily(r"\w+|\W")

@@ -8,7 +8,6 @@ from posixpath import basename
 from engine.candidates import Candidate, Kind, Wording
 from engine.comments.parsed_doc import parse_doc
 from engine.comments.sentences import parse_first_sentence
-from engine.fixes import Edit
 from engine.index.retrieval.code_lines import CodeLine
 from engine.index.retrieval.passages import Passage
 from engine.index.retrieval.unparsed_docs import UNPARSED_LANGUAGE
@@ -18,7 +17,7 @@ from engine.judging.kinds import WRONG_CLAIM, WRONG_VERB
 from engine.judging.quotes import Quote, find_evidence, find_quote, mask_line_markers
 from engine.judging.replies import Claim
 from engine.judging.requests import JudgeRequest
-from engine.types.finding import ModelQuotes
+from engine.types.finding import Edit, ModelQuotes
 from engine.types.symbol import PageBlock
 
 _MARGIN_LENGTH = 200

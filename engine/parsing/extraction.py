@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from tree_sitter import Node
 
-from engine.comments.attachment import Span
-from engine.comments.groups import share_accessor_docs, share_group_docs
+from engine.parsing.comment_attachment import Span
+from engine.parsing.comment_groups import share_accessor_docs, share_group_docs
 from engine.parsing.languages import c
 from engine.parsing.languages.base import Declaration, get_text
 from engine.parsing.syntax_file import MAX_NESTING, TOO_DEEP_REASON, SyntaxFile, get_span

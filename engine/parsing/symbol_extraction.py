@@ -7,7 +7,7 @@ from typing import Any
 
 from tree_sitter import Node
 
-from engine.comments.attachment import Span
+from engine.parsing.comment_attachment import Span
 from engine.parsing.languages.base import get_text
 from engine.parsing.languages.symbols.base import SymbolDeclaration
 from engine.parsing.syntax_file import MAX_NESTING, TOO_DEEP_REASON, SyntaxFile, get_span

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from tree_sitter import Node
 
-from engine.comments.attachment import CommentIndex, Span
+from engine.parsing.comment_attachment import CommentIndex, Span
 from engine.parsing.languages import detect_language
 from engine.patterns import compile_lazily
 from engine.types.source import Source, UnreadableError, decode

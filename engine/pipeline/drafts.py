@@ -51,8 +51,7 @@ def add_drafts(
     undocumented = [
         (candidate.symbol, candidate.file)
         for candidate in candidates
-        if candidate.kind is missing_doc.UNDOCUMENTED
-        if isinstance(candidate.symbol, Function) and candidate.symbol.role == "function"
+        if candidate.kind is missing_doc.UNDOCUMENTED and missing_doc.is_draftable(candidate.symbol)
     ]
     if len(undocumented) > MAX_DRAFTS:
         note = f"Only the first {MAX_DRAFTS} of {len(undocumented)} new functions were drafted."

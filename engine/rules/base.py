@@ -11,11 +11,10 @@ from engine.comments.prose import mask_comment_markers
 from engine.comments.sentences import Sentence, parse_first_sentence
 from engine.comments.siblings import SiblingIndex
 from engine.diff.comparison import Comparison
-from engine.fixes import Edit
 from engine.index.symbol_table import RepositoryIndex
 from engine.parsing.tokens import extract_code_words
 from engine.rules.coverage import Coverage
-from engine.types.finding import Cause, Fix
+from engine.types.finding import Cause, Edit, Fix
 from engine.types.parsed_file import ParsedFile
 from engine.types.symbol import Doc, Function, Symbol, SymbolKind
 

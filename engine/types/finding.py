@@ -12,6 +12,15 @@ _MAX_QUOTE_LENGTH = 100
 FindingSource = Literal["rule", "model"]
 
 
+@dataclass(frozen=True, slots=True, order=True)
+class Edit:
+    """Replaces a range of a doc comment."""
+
+    start: int
+    end: int
+    text: str
+
+
 @dataclass(frozen=True, slots=True)
 class Fix:
     """Replaces whole lines. `text` and `replaced` are joined by LF, and have no final line terminator."""

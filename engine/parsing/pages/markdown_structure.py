@@ -4,7 +4,7 @@ import re
 from collections.abc import Hashable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from engine.comments.link_targets import list_targets_and_paths
+from engine.parsing.link_targets import list_targets_and_paths
 from engine.parsing.pages.blocks import CODE_DIRECTIVES, DATA_DIRECTIVES
 from engine.parsing.pages.markdown import parse_directive, parse_markdown
 from engine.parsing.pages.markdown_syntax import find_jsx

@@ -8,7 +8,7 @@ from functools import cache
 from textwrap import dedent
 from typing import TYPE_CHECKING, Any
 
-from engine.comments.link_targets import list_targets_and_paths
+from engine.parsing.link_targets import list_targets_and_paths
 from engine.parsing.pages.blocks import CODE_DIRECTIVES, DATA_DIRECTIVES, VERSION_DIRECTIVES
 from engine.parsing.pages.rst import DIRECTIVE
 from engine.patterns import compile_lazily

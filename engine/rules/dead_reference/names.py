@@ -13,7 +13,6 @@ from functools import cached_property
 from engine.candidates import Candidate, Kind, Wording
 from engine.comments.examples import has_commented_out_code
 from engine.comments.parsed_doc import DocReference, is_compound_identifier, parse_doc
-from engine.fixes import Edit
 from engine.index.proximity import get_language_family
 from engine.index.resolution import UNIVERSAL_MEMBERS, Hierarchy, Owner, Resolver, Scope
 from engine.index.similar_names import SimilarNameIndex, Vocabulary, is_misspelling
@@ -24,7 +23,7 @@ from engine.rules import confidence
 from engine.rules.base import RuleContext
 from engine.rules.dead_reference import NAME
 from engine.text.tokenization import CODE_NAME, split_words
-from engine.types.finding import quote_code
+from engine.types.finding import Edit, quote_code
 from engine.types.parsed_file import ParsedFile
 
 

@@ -1,6 +1,7 @@
 """The `missing-doc` rule: a new public function or type has no doc comment. An accepted draft is its fix."""
 
 from collections.abc import Iterable, Sequence
+from typing import TypeGuard
 
 from engine.candidates import Candidate, Kind
 from engine.rules import confidence
@@ -19,6 +20,10 @@ UNDOCUMENTED = Kind(NAME, "undocumented", "{name} is new and public, and has no 
 
 def create_candidate(context: RuleContext) -> Candidate:
     return context.create_candidate(UNDOCUMENTED, (0, 0), name=context.symbol.name)
+
+
+def is_draftable(symbol: Symbol) -> TypeGuard[Function]:
+    return isinstance(symbol, Function) and symbol.role == "function"
 
 
 def select_undocumented(symbols: Iterable[tuple[Symbol, ParsedFile]], repository: Repository) -> list[Symbol]:

@@ -8,7 +8,6 @@ from engine.candidates import Candidate
 from engine.comments.example_code import parse_example
 from engine.comments.examples import Example, find_examples
 from engine.comments.parsed_doc import is_code_block, parse_doc
-from engine.fixes import Edit
 from engine.index.symbol_table import RepositoryIndex
 from engine.parsing.languages import detect_language
 from engine.parsing.languages.calls.grammars import GRAMMARS_BY_LABEL, CallGrammar
@@ -19,6 +18,7 @@ from engine.rules.stale_example.evaluation import Evaluator
 from engine.rules.stale_example.former_names import find_former_names
 from engine.rules.stale_example.signature_changes import SignatureChanges, find_affected_symbols
 from engine.rules.stale_example.values import Mismatch
+from engine.types.finding import Edit
 from engine.types.symbol import PageBlock, Symbol
 
 _CONTEXT_LENGTH = 200

@@ -17,7 +17,6 @@ from engine.diff.impact.key_changes import (
     iterate_property_changes,
 )
 from engine.diff.impact.name_changes import NameChange, NameChangeExtractor, NameKind
-from engine.fixes import Edit
 from engine.index.resolution import Resolver, Scope
 from engine.parsing.pages.formats import detect_page_format
 from engine.rules import confidence
@@ -27,6 +26,7 @@ from engine.rules.stale_name import NAME
 from engine.rules.stale_name.ownership import Mention, get_callable_name, get_module_name
 from engine.rules.stale_name.strings import resolves_to_path, resolves_to_string
 from engine.text.tokenization import split_words
+from engine.types.finding import Edit
 from engine.types.parsed_file import ParsedFile
 from engine.types.symbol import Symbol
 

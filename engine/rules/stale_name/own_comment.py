@@ -10,12 +10,12 @@ from engine.comments.replacements import require_agreement
 from engine.comments.tags import parse_tags
 from engine.diff.impact.name_changes import NameChange
 from engine.diff.substitutions import find_substitutions
-from engine.fixes import Edit
 from engine.index.resolution import Resolver
 from engine.rules import confidence
 from engine.rules.base import RuleContext
 from engine.rules.stale_name import NAME
 from engine.text.tokenization import CODE_NAME, IDENTIFIER, extract_content_stems, split_words
+from engine.types.finding import Edit
 from engine.types.symbol import Function
 
 OWN_PARAMETER = Kind(NAME, "own-parameter", "The comment names {words}, but this change {cause}.", confidence.VERY_HIGH)

@@ -11,7 +11,6 @@ from engine.comments.parameter_mentions import find_parameter_mentions
 from engine.comments.parsed_doc import SELF_QUALIFIERS, DocReference, parse_doc
 from engine.comments.removal import delete_tags
 from engine.comments.tags import Tag, find_name_end, get_tag_description, parse_fields, parse_tags
-from engine.fixes import Edit
 from engine.patterns import compile_lazily
 from engine.rules.base import RuleContext
 from engine.rules.stale_param.documented_names import DocumentedName, find_wrapped_lines, list_parameter_names
@@ -19,6 +18,7 @@ from engine.text.antonyms import are_opposite_terms
 from engine.text.quantities import UNITS, find_name_unit
 from engine.text.tokenization import IDENTIFIER, STOP_WORDS, split_words
 from engine.text.verb_lexicon import are_opposed
+from engine.types.finding import Edit
 from engine.types.symbol import Function
 
 _NEGATIONS = frozenset(["no", "not", "non", "skip", "ignore", "without", "disable", "disabled", "exclude"])

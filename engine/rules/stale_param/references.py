@@ -7,7 +7,6 @@ from engine.candidates import Candidate, Kind
 from engine.comments.parsed_doc import parse_doc
 from engine.comments.tags import parse_tags
 from engine.diff.impact.code_text import extract_code_text
-from engine.fixes import Edit
 from engine.index.similar_names import is_misspelling
 from engine.patterns import compile_lazily
 from engine.rules import confidence
@@ -16,6 +15,7 @@ from engine.rules.stale_param import NAME
 from engine.rules.stale_param.documented_names import list_documented_names, list_parameter_names
 from engine.rules.stale_param.parameter_tags import describe_signature
 from engine.text.tokenization import IDENTIFIER
+from engine.types.finding import Edit
 
 _TEMPLATE = "The comment refers to the parameter {words}, but {function} takes {parameters}."
 REFERENCE = Kind(NAME, "reference", _TEMPLATE, confidence.HIGH)

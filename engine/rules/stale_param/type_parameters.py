@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 from engine.candidates import Candidate, Kind, Wording
 from engine.comments.parsed_doc import parse_doc
-from engine.fixes import Edit
 from engine.patterns import compile_lazily
 from engine.rules import confidence
 from engine.rules.base import RuleContext
 from engine.rules.stale_param import NAME
 from engine.text.tokenization import IDENTIFIER, STOP_WORDS, TYPE_ARGUMENTS
+from engine.types.finding import Edit
 from engine.types.symbol import Symbol
 
 TYPE_PARAMETER = Kind(

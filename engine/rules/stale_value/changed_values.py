@@ -14,7 +14,6 @@ from engine.comments.value_subjects import ValueStatement, index_value_statement
 from engine.diff.impact.declared_values import Binding, index_aliases
 from engine.diff.impact.unit_changes import iterate_unit_changes
 from engine.diff.impact.value_changes import ValueChange, list_value_changes
-from engine.fixes import Edit
 from engine.rules import confidence
 from engine.rules.base import RuleContext, RuleEnvironment
 from engine.rules.impact import MentionSearch, create_line_fingerprint_key, get_file_edits
@@ -22,6 +21,7 @@ from engine.rules.stale_value import NAME
 from engine.rules.stale_value.ownership import OwnershipResolver, is_own_statement
 from engine.text.option_names import list_spellings
 from engine.text.quantities import find_name_unit
+from engine.types.finding import Edit
 from engine.types.parsed_file import ParsedFile
 from engine.types.symbol import Symbol
 

@@ -12,7 +12,6 @@ from engine.comments.replacements import require_agreement
 from engine.comments.tags import Tag, parse_tags
 from engine.comments.value_statements import MARKUP_END
 from engine.diff.comparison import FunctionChange
-from engine.fixes import Edit
 from engine.index.resolution import Resolver, Scope
 from engine.patterns import compile_lazily
 from engine.rules import confidence
@@ -27,7 +26,7 @@ from engine.rules.stale_value.exception_types import (
 )
 from engine.rules.stale_value.void_results import delete_tag
 from engine.text.stubs import is_stub
-from engine.types.finding import Cause, quote_code
+from engine.types.finding import Cause, Edit, quote_code
 from engine.types.parsed_file import ParsedFile
 from engine.types.symbol import Function, Symbol
 

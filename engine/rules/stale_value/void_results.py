@@ -8,12 +8,12 @@ from engine.comments.extent import is_followed_by_paragraph
 from engine.comments.parsed_doc import parse_doc
 from engine.comments.removal import delete_tags
 from engine.comments.tags import Tag, get_tag_description, parse_tags
-from engine.fixes import Edit
 from engine.patterns import compile_lazily
 from engine.rules import confidence
 from engine.rules.base import RuleContext
 from engine.rules.stale_value import NAME
 from engine.text.stubs import is_stub
+from engine.types.finding import Edit
 
 _TEMPLATE = "The comment says it returns {description}, but %s."
 REMOVED_RESULT = Kind(NAME, "removed-result", _TEMPLATE % "this change makes it return nothing", confidence.HIGH)

@@ -10,7 +10,6 @@ from engine.comments.replacements import require_agreement
 from engine.comments.sentences import parse_first_sentence
 from engine.comments.statements import Statement, StatementIndex
 from engine.comments.tags import parse_tags
-from engine.fixes import Edit
 from engine.patterns import compile_lazily
 from engine.rules import confidence
 from engine.rules.base import RuleContext
@@ -36,6 +35,7 @@ from engine.text.tokenization import (
     split_words,
     stem_word,
 )
+from engine.types.finding import Edit
 from engine.types.parsed_file import ParsedFile
 from engine.types.symbol import Field, Function, Symbol, Type
 

@@ -4,10 +4,10 @@ import re
 
 from engine.candidates import Candidate, Kind
 from engine.comments.replacements import require_agreement
-from engine.fixes import Edit
 from engine.rules import confidence
 from engine.rules.base import RuleContext
 from engine.rules.wrong_term import NAME
+from engine.types.finding import Edit
 
 NAME_MARKUP = r"(?:\{@\w+\s+|<see\s+cref=\"(?:T:)?|<(?:code|c|tt)>|:class:`[~.]*|[@\\](?:c|ref) |\[?`+|\[)?"
 QUALIFIED_NAME = r"(?:\w++(?:\.|::)(?=\w))*+(?P<name>[A-Za-z_]\w*+)"

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from engine.candidates import Candidate, Kind
 from engine.comments.replacements import require_agreement
 from engine.comments.statements import Statement, StatementIndex
-from engine.fixes import Edit
 from engine.patterns import compile_lazily
 from engine.rules import confidence
 from engine.rules.base import RuleContext
@@ -15,6 +14,7 @@ from engine.rules.wrong_term.name_words import get_span, has_same_neighbor, is_w
 from engine.text.antonyms import ABSOLUTE_OPPOSITES, Term
 from engine.text.quantities import UNITS, find_name_unit
 from engine.text.tokenization import IDENTIFIER, is_english, iterate_words, match_case, split_words
+from engine.types.finding import Edit
 
 _EITHER_IS_WRONG = "Either the comment or the code is wrong."
 OPPOSITE_TERM = Kind(

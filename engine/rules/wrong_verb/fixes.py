@@ -3,12 +3,12 @@
 import re
 
 from engine.comments.sentences import Sentence
-from engine.fixes import Edit
 from engine.patterns import compile_lazily
 from engine.rules.base import RuleContext
 from engine.text.tokenization import split_words, stem_word
 from engine.text.verb_lexicon import are_synonyms, get_verb_groups
 from engine.text.verbs import get_lemma, inflect_verb
+from engine.types.finding import Edit
 
 _GROUPS_WITH_FROM = frozenset(["remove", "read", "subtract", "disconnect", "unbind", "unlink", "pull"])
 _GROUPS_WITH_TO = frozenset(["add", "write", "connect", "link"])
