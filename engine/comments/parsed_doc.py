@@ -20,7 +20,11 @@ SELF_QUALIFIERS = ("self", "Self", "this", "cls")
 # Stands for a receiver that is an expression, as in `items[0].close` or `.close()`.
 UNKNOWN_QUALIFIER = "?"
 
+# The owner in "pandas' `read_csv`" or "gunicorn's own `--timeout`", which qualifies the name after it.
+POSSESSOR = r"(?P<possessor>[\w.-]++)[`*]*+(?:['\u2019]s|(?<=s)['\u2019])\s++(?:\w++\s++)?"
+
 _CONTEXT_LENGTH = 300
+_POSSESSOR_BEFORE = compile_lazily(rf"(?<![\w.-]){POSSESSOR}(?:\{{@\w++\s++|<\w++>|:[\w:]+:|[`~\[*])*+\Z")
 _MAX_QUALIFIER_COUNT = 12
 _SENTENCE_BOUNDARY = compile_lazily(
     r"""
@@ -171,6 +175,11 @@ class DocReference:
                 qualifiers.append(UNKNOWN_QUALIFIER)
             break
         return tuple(reversed(qualifiers))
+
+    @property
+    def possessor(self) -> str:
+        match = _POSSESSOR_BEFORE.search(self.before[-100:])
+        return match["possessor"] if match else ""
 
     @property
     def is_code(self) -> bool:

@@ -10,7 +10,7 @@ from operator import attrgetter
 from typing import Literal
 
 from engine.comments.option_tables import OptionRow, list_option_rows
-from engine.comments.parsed_doc import DocSentence, is_code_block, is_compound_identifier, parse_doc
+from engine.comments.parsed_doc import POSSESSOR, DocSentence, is_code_block, is_compound_identifier, parse_doc
 from engine.comments.tags import Tag, parse_tags
 from engine.comments.value_statements import (
     MARKUP_END,
@@ -38,7 +38,7 @@ _CODE_OPENER = r"(?P<opener>(?::\w++){0,2}:?`++~?|<(?:code|c|tt)>|\{@\w++\s#?|<\
 _CODE_CLOSER = r"(?:[= ][<\[]?[A-Z]++[>\]]?|[= ]<[\w-]++>|\?)?(?:\"\s?/>|</\w++>|[`}*\]])*+"
 # A name with at most a noun or a relative pronoun after it, as in "the `size` option, which".
 _TRAILING_NAME = compile_lazily(
-    rf"(?:(?P<possessor>[\w.-]++)[`*]*+['\u2019]s\s++(?:\w++\s++)?)?(?<![\w.#$-]){_CODE_OPENER}?"
+    rf"(?:{POSSESSOR})?(?<![\w.#$-]){_CODE_OPENER}?"
     rf"(?:(?<=`)(?P<program>[\w./-]++)\s[^`]*?(?=--))?{_NAME}{_CODE_CLOSER}"
     r"(?:\s++(?!(?:and|or)\b)[a-z]++)??[\s,(]*+(?:(?:which|that)\s++)?(?:(?:is|has\s++an?)\s++)?\Z"
 )

@@ -2,13 +2,13 @@
 
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from posixpath import dirname
 from typing import Literal
 
-from engine.comments.parsed_doc import SELF_QUALIFIERS, DocReference
+from engine.comments.parsed_doc import SELF_QUALIFIERS, DocReference, parse_doc
 from engine.index.proximity import get_language_family
 from engine.index.resolution.hierarchy import (
     TRANSPARENT_BASES,
@@ -276,18 +276,29 @@ class Resolver:
         is_declared = is_declared or callee.name in self.packages.get_named_packages("javascript")
         return (is_declared or callee.name in scope.file.symbols_by_name) and not self.has_external_wildcard(scope)
 
+    def _list_external_roots(self, imports: Iterable[tuple[Import, str]], path: str) -> set[str]:
+        """Return the first name in each import of another project than the standard library, in lower case."""
+        targets = (
+            imported.target for imported, family in imports if not self.packages.is_internal(imported, path, family)
+        )
+        roots = {match[0].lower() for match in map(IDENTIFIER.search, targets) if match}
+        return {root for root in roots - sys.stdlib_module_names if not _STANDARD_LIBRARY.match(root)}
+
     def _find_external_imports(self, examples: ExampleBindings, path: str) -> tuple[set[str], bool]:
         imports = examples.imports
         external = [imported for imported, family in imports if not self.packages.is_internal(imported, path, family)]
-        roots = {match[0].lower() for imported in external if (match := IDENTIFIER.search(imported.target))}
-        roots = {root for root in roots - sys.stdlib_module_names if not _STANDARD_LIBRARY.match(root)}
+        roots = self._list_external_roots(imports, path)
         wildcards = [imported.target for imported in external if imported.name == "*"]
         has_own_wildcard = len(wildcards) < sum(imported.name == "*" for imported, _ in imports)
         return roots, not has_own_wildcard and not all(map(_STANDARD_LIBRARY.match, wildcards))
 
-    def list_external_modules(self, scope: Scope) -> set[str]:
-        """Return the other projects that the examples import, by the first name in each import, in lower case."""
-        return self._get_external_imports(scope.examples, scope.symbol.path)[0]
+    def names_external_project(self, offset: int, scope: Scope) -> bool:
+        """Return whether the sentence at `offset` names another project that the examples or the code import."""
+        code_roots = self._list_external_roots(
+            ((imported, scope.family) for imported in scope.code_file.imports), scope.code_file.source.path
+        )
+        roots = code_roots | self._get_external_imports(scope.examples, scope.symbol.path)[0]
+        return not roots.isdisjoint(IDENTIFIER.findall(parse_doc(scope.symbol).find_sentence(offset).text.lower()))
 
     def has_external_wildcard(self, scope: Scope) -> bool:
         """Return whether the examples import every name of another project, and of no module of the repository."""

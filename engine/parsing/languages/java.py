@@ -13,7 +13,7 @@ from engine.parsing.languages.base import (
 )
 from engine.parsing.languages.symbols.java import GRAMMAR as SYMBOL_GRAMMAR
 from engine.patterns import compile_lazily
-from engine.types.symbol import Parameter
+from engine.types.symbol import UNKNOWN_PARAMETERS, Parameter
 from engine.types.traits import LanguageTraits
 
 _TYPES = {"class_declaration", "interface_declaration", "enum_declaration", "record_declaration"}
@@ -51,6 +51,8 @@ def _parse_declaration(node: Node, ancestors: Sequence[Node]) -> Declaration | N
     # A record's header stands for its canonical constructor.
     is_record = node.type == "record_declaration"
     parameter_nodes = get_children(parameter_list, "formal_parameter", "spread_parameter")
+    # The grammar rejects an annotation in front of `...`.
+    is_incomplete = parameter_list is not None and parameter_list.has_error
     clauses = get_children(types[0], "superclass", "super_interfaces", "extends_interfaces") if types else []
     return Declaration(
         name=name,
@@ -58,7 +60,7 @@ def _parse_declaration(node: Node, ancestors: Sequence[Node]) -> Declaration | N
         body=None if is_record else node.child_by_field_name("body"),
         end_byte=parameter_list.end_byte if is_record and parameter_list else None,
         scope=[get_field_text(owner, "name") for owner in reversed(types)],
-        parameters=[_parse_parameter(parameter) for parameter in parameter_nodes],
+        parameters=[*map(_parse_parameter, parameter_nodes), *[UNKNOWN_PARAMETERS] * is_incomplete],
         public=all(map(_is_public, [node, *types], [*types, None]))
         and not any(ancestor.type in _LOCAL for ancestor in ancestors),
         kind="constructor" if is_record or node.type == "constructor_declaration" else "function",

@@ -25,6 +25,7 @@ from engine.rules.dead_reference import NAME
 from engine.text.tokenization import CODE_NAME, split_words
 from engine.types.finding import Edit, quote_code
 from engine.types.parsed_file import ParsedFile
+from engine.types.symbol import UNKNOWN_PARAMETERS
 
 
 def _create_kind(name: str, reason: str) -> Kind:
@@ -100,7 +101,10 @@ class _ReferenceCheck:
         hierarchy = self.owner.hierarchy
         if self.owner.kind != "type" or not (hierarchy and hierarchy.is_closed):
             return False
-        counts = {len(method.parameters) for method in hierarchy.find_methods(name)}
+        methods = hierarchy.find_methods(name)
+        if any(UNKNOWN_PARAMETERS in method.parameters for method in methods):
+            return False
+        counts = {len(method.parameters) for method in methods}
         is_implicit = any(
             declaration.construct == "record" and declaration.name == name for declaration in hierarchy.types
         )

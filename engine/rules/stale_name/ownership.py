@@ -9,10 +9,10 @@ from engine.comments.calls import find_enclosing_call
 from engine.comments.examples import has_commented_out_code
 from engine.comments.parsed_doc import UNKNOWN_QUALIFIER, DocReference, is_compound_identifier, parse_doc
 from engine.comments.tags import parse_tags
-from engine.diff.impact.code_text import extract_code_text, extract_words, find_enclosing_function
+from engine.diff.impact.code_text import STRING_LITERAL, extract_code_text, extract_words, find_enclosing_function
 from engine.diff.impact.name_changes import NameChange, get_owner
 from engine.index.proximity import get_file_stem
-from engine.index.resolution import Hierarchy, ModulePath, Owner, Resolver, Scope
+from engine.index.resolution import Hierarchy, ModulePath, Owner, Programs, Resolver, Scope
 from engine.index.symbol_table import RepositoryIndex
 from engine.parsing.languages.calls.grammars import GRAMMARS_BY_LABEL
 from engine.patterns import compile_lazily
@@ -88,6 +88,18 @@ class Mention:
             return True
         modules = (packages.find_imported_module(imported, path) for imported in self.scope.file.imports)
         return any(module and module.contains(declaring_path) for module in modules)
+
+    @property
+    def _is_part_of_string(self) -> bool:
+        """Whether the name is in a longer string literal, such as a file name, a route or a message."""
+        reference = self.reference
+        before, after = reference.before.rpartition("\n")[2], reference.after.partition("\n")[0]
+        literals = STRING_LITERAL.finditer(before + reference.name + after)
+        literal = next((match[0] for match in literals if match.start() < len(before) < match.end()), "")
+        # A dotted path may import the name, and a template may evaluate it.
+        return bool(literal) and not re.search(
+            rf"^.(?:[\w.]*[.:])?{reference.name}.$|\{{[^}}]*{reference.name}", literal
+        )
 
     @property
     def _is_compound(self) -> bool:
@@ -216,6 +228,14 @@ class Mention:
         is_variable = scope.examples.find_binding(reference.name, scope.get_position(reference.start))
         return is_own and not is_variable and not self.resolver.has_external_wildcard(scope)
 
+    def _is_own_possessor(self, possessor: str) -> bool:
+        """Return whether `possessor` is the repository's type, module or program, or a word of the owner's name."""
+        scope, programs = self.scope, self.index.get_view(Programs).get_names(self.change.cause.path)
+        if possessor.lower() in (*map(str.lower, programs), *split_words(self.change.old_owner)):
+            return True
+        position = scope.get_position(self.reference.start)
+        return self.resolver.resolve_qualifiers(possessor.split("."), scope, position).is_internal
+
     def has_own_context(self) -> bool:
         """Return False if the text around an unqualified name attributes it to another project, or to the reader."""
         parsed_doc, reference = parse_doc(self.scope.symbol), self.reference
@@ -223,8 +243,9 @@ class Mention:
             return self.is_in_own_call
         if reference.is_in_example:
             return self._is_in_own_example()
-        words = IDENTIFIER.findall(parsed_doc.find_sentence(reference.start).text.lower())
-        names_other_project = not self.resolver.list_external_modules(self.scope).isdisjoint(words)
+        if reference.possessor and not self._is_own_possessor(reference.possessor):
+            return False
+        names_other_project = self.resolver.names_external_project(reference.start, self.scope)
         is_imported = reference.is_marked and _IMPORT.search(reference.before.rpartition("`")[2][-100:])
         return not (names_other_project or is_imported or parsed_doc.is_external_link_label(reference))
 
@@ -289,6 +310,8 @@ class Mention:
 
     def resolves_to_declaration(self) -> bool:
         change, reference, symbol = self.change, self.reference, self.scope.symbol
+        if reference.is_in_example and self._is_part_of_string:
+            return False
         is_subject = symbol.traits.doc_tool == "godoc" or reference.after.startswith((":", " - ", "()"))
         if change.is_certain and is_subject and symbol.name == change.new_name and not reference.before.strip():
             return change.kind == "symbol"

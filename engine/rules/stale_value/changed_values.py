@@ -129,7 +129,12 @@ class _StaleValueFinder:
             return None
         if any(statement.value == value for statement in list_value_statements(symbol, binding.file)):
             return None
-        edits = _create_edits(symbol, value, change, binding.name) if len(numbers) == 1 else []
+        # Any other number may only coincide with the literal, so it is reported without a fix.
+        is_quantity = value.unit and (not binding.name or binding.role == "field")
+        is_only_operand = not binding.name and len(list_scalars(symbol.code)) == 1
+        is_trailing = doc.doc.line == binding.line
+        is_editable = len(numbers) == 1 and (is_result or is_quantity or is_only_operand or is_trailing)
+        edits = _create_edits(symbol, value, change, binding.name) if is_editable else []
         key = value.text.lower() if symbol.kind == "function" else ""
         return _StaleValue(CHANGED_LITERAL, symbol, binding.file, value, change, edits, key)
 

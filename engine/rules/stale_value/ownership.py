@@ -217,6 +217,8 @@ class OwnershipResolver:
             return False
         if subject.qualifiers and not self._accepts_qualifiers(statement, file, binding):
             return False
+        if self._resolver.names_external_project(statement.value.start, Scope(symbol, file, binding.file)):
+            return False
         if symbol.kind == "page":
             return not self._is_in_other_language(subject.name, symbol.path, binding)
         return self._may_describe(statement, file, binding)
