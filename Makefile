@@ -15,6 +15,7 @@ lint: .venv/dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/docverb check .
 
 # COPIES may name a directory of OWNER/NAME clones; missing ones are fetched.
 corpus: .venv/default

@@ -58,7 +58,7 @@ def main() -> None:
         runs = {"loading": prompts[:1], "ten": prompts[:10], "compared": compared_prompts}
         for label, batch in (runs | ({"all": prompts} if device == "cuda" else {})).items():
             started = time.perf_counter()
-            drafts = [generations[0].text for generations in generator.generate(batch, 1)]
+            drafts = [generation.text for generation in generator.generate(batch)]
             seconds = time.perf_counter() - started
             print(f"{device}, {label}: {len(batch)} drafts in {seconds:.2f} s, {len(batch) / seconds:.0f} a second")
             if batch is compared_prompts:

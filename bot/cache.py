@@ -35,7 +35,5 @@ def get_engine_version() -> bytes:
 
 def compute_model_digest() -> str:
     """Hash every input of the conversion. The digest names the model's directory and the Action's cache entry."""
-    from engine.generation.protocol import TOP_K
-
     sources = [Path(engine.__file__).parent / "generation" / name for name in ("base_model.py", "onnx_export.py")]
-    return compute_digest(str(TOP_K).encode(), *(path.read_bytes() for path in (ADAPTER_PATH, *sources)))
+    return compute_digest(*(path.read_bytes() for path in (ADAPTER_PATH, *sources)))

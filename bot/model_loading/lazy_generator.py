@@ -15,10 +15,10 @@ from engine.generation.protocol import Generation, Generator, ModelUnavailableEr
 __all__ = ["LazyGenerator", "configure_generator", "get_base_model_directory", "get_converted_model_directory"]
 
 
-def _run_inference(generator: Generator, prompts: Sequence[str], count: int) -> Iterator[Sequence[Generation]]:
+def _run_inference(generator: Generator, prompts: Sequence[str]) -> Iterator[Generation]:
     """Raise any inference failure as ModelUnavailableError, so that the review continues without the model."""
     try:
-        yield from generator.generate(prompts, count)
+        yield from generator.generate(prompts)
     except ModelUnavailableError:
         raise
     except Exception as error:  # Only the type is reported, because the message can quote a prompt.
@@ -65,8 +65,8 @@ class LazyGenerator:
             raise result
         return result
 
-    def generate(self, prompts: Sequence[str], count: int) -> Iterable[Sequence[Generation]]:
-        return track_progress(_run_inference(self.load_backend(), prompts, count), "Drafting", len(prompts))
+    def generate(self, prompts: Sequence[str]) -> Iterable[Generation]:
+        return track_progress(_run_inference(self.load_backend(), prompts), "Drafting", len(prompts))
 
 
 @runtime_checkable

@@ -21,7 +21,7 @@ NO_JUDGE_ADVICE = "set DOCVERB_MODEL_URL, pass --model on a machine with a GPU, 
 
 
 class _DisabledGenerator:
-    def generate(self, prompts: Sequence[str], count: int) -> NoReturn:
+    def generate(self, prompts: Sequence[str]) -> NoReturn:
         raise ModelUnavailableError("--requests and --replies run no local model")
 
 

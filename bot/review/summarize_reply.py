@@ -33,13 +33,12 @@ class _CachingGenerator:
 
     def __init__(self, generator: Generator) -> None:
         self._generator = generator
-        self._cache: dict[tuple[str, int], Sequence[Generation]] = {}
+        self._cache: dict[str, Generation] = {}
 
-    def generate(self, prompts: Sequence[str], count: int) -> Iterable[Sequence[Generation]]:
-        if uncached := [prompt for prompt in prompts if (prompt, count) not in self._cache]:
-            keys = [(prompt, count) for prompt in uncached]
-            self._cache |= zip(keys, self._generator.generate(uncached, count), strict=True)
-        return [self._cache[prompt, count] for prompt in prompts]
+    def generate(self, prompts: Sequence[str]) -> Iterable[Generation]:
+        if uncached := [prompt for prompt in prompts if prompt not in self._cache]:
+            self._cache |= zip(uncached, self._generator.generate(uncached), strict=True)
+        return [self._cache[prompt] for prompt in prompts]
 
 
 def _summarize_selection(

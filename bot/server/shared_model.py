@@ -28,10 +28,10 @@ def _get_generator() -> LazyGenerator:
     return LazyGenerator()
 
 
-def _generate_in_child(prompts: Sequence[str], count: int) -> list[Sequence[Generation]] | str:
+def _generate_in_child(prompts: Sequence[str]) -> list[Generation] | str:
     """Return the generations, or the description of an error."""
     try:
-        return list(_get_generator().generate(prompts, count))
+        return list(_get_generator().generate(prompts))
     except Exception as error:  # An error such as GPU out-of-memory must not fail the review.
         return str(error) if isinstance(error, ModelUnavailableError) else describe_error(error)
 
@@ -49,16 +49,16 @@ class SharedModel:
     def start_warm_up(self) -> None:
         def run_warm_up_batch() -> None:
             with suppress(ModelUnavailableError):
-                self._run_batch(["Returns"], 1)
+                self._run_batch(["Returns"])
                 logger.info("The language model is ready.")
 
         self._executor.submit(run_warm_up_batch)
 
-    def _run_batch(self, prompts: Sequence[str], count: int) -> list[Sequence[Generation]]:
+    def _run_batch(self, prompts: Sequence[str]) -> list[Generation]:
         if time.monotonic() >= self._retry_at:
             timeout = _BATCH_TIMEOUT_SECONDS if self._is_loaded else _LOAD_TIMEOUT_SECONDS
             try:
-                result = self._processes.call(_generate_in_child, (prompts, count), {}, timeout)
+                result = self._processes.call(_generate_in_child, (prompts,), {}, timeout)
             except (ProcessError, OSError) as error:
                 result = describe_error(error)
             self._is_loaded = not isinstance(result, str)
@@ -70,8 +70,8 @@ class SharedModel:
         # This message is posted on the pull request, so it must not contain server paths.
         raise ModelUnavailableError("the server has no language model; its log says why")
 
-    def generate_batch(self, prompts: Sequence[str], count: int) -> list[Sequence[Generation]]:
-        return self._executor.submit(self._run_batch, prompts, count).result()
+    def generate_batch(self, prompts: Sequence[str]) -> list[Generation]:
+        return self._executor.submit(self._run_batch, prompts).result()
 
     def close(self) -> None:
         self._processes.close()

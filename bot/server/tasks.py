@@ -18,7 +18,7 @@ from bot.server.failure import Failure, StaleReadError, classify_error
 from bot.server.job import Job
 from engine.generation.protocol import Generation
 
-GenerateBatch = Callable[[Sequence[str], int], Sequence[Sequence[Generation]]]
+GenerateBatch = Callable[[Sequence[str]], Sequence[Generation]]
 
 _MAX_STALE_READS = 2
 # Jobs share the model one batch at a time, so a huge pull request does not block a small one.
@@ -30,9 +30,9 @@ _REFUSAL_NOTE = "GitHub refused the comments, so the findings are in the annotat
 class _BatchingGenerator:
     generate_batch: GenerateBatch
 
-    def generate(self, prompts: Sequence[str], count: int) -> Iterator[Sequence[Generation]]:
+    def generate(self, prompts: Sequence[str]) -> Iterator[Generation]:
         for start in range(0, len(prompts), _BATCH_SIZE):
-            yield from self.generate_batch(prompts[start : start + _BATCH_SIZE], count)
+            yield from self.generate_batch(prompts[start : start + _BATCH_SIZE])
 
 
 @contextmanager

@@ -18,9 +18,9 @@ from engine.drafting.summarizers import (
     LANGUAGE_MODEL,
     MODEL_SUMMARIZERS,
     RETRIEVAL,
-    Candidate,
     SummarizerInput,
     SummarizerRequest,
+    SummaryCandidate,
 )
 from engine.drafting.templates import build_summary_from_name
 from engine.drafting.verification import ACCEPTANCE_CARD, Verdict, verify_candidate
@@ -56,7 +56,7 @@ class SummarizerEnsemble:
     # A router card: `routes` and, optionally, `similarity_bands`. Without `acceptance`, `confidence` and `offer_from`.
     card: Card
     # Runs each request's summarizer. Raises ModelUnavailableError.
-    write: Callable[[Sequence[SummarizerRequest]], Sequence[Candidate | None]]
+    write: Callable[[Sequence[SummarizerRequest]], Sequence[SummaryCandidate | None]]
     # Overrides the shipped category classifier.
     categorize: Callable[[Function], str] | None = None
     # The acceptance card. Without one, nothing is verified, and the route's first candidate is the draft.
@@ -73,7 +73,7 @@ class SummarizerEnsemble:
             return bool(confidence >= self.acceptance["thresholds"]["true"])
         return bool(confidence >= self.card["offer_from"].get(summarizer, float("inf")))
 
-    def verify(self, summarizer_input: SummarizerInput, candidate: Candidate) -> Verdict:
+    def verify(self, summarizer_input: SummarizerInput, candidate: SummaryCandidate) -> Verdict:
         if self.acceptance:
             return verify_candidate(summarizer_input, candidate, self.acceptance)
         weights = self.card["confidence"][candidate.summarizer]
@@ -97,7 +97,7 @@ def select_route(summarizer_input: SummarizerInput, ensemble: SummarizerEnsemble
     return list(dict.fromkeys([name, LANGUAGE_MODEL])) if ensemble.acceptance else [name]
 
 
-_VerifiedCandidate = tuple[Candidate, Verdict]
+_VerifiedCandidate = tuple[SummaryCandidate, Verdict]
 
 
 def _run_routes(
@@ -158,7 +158,7 @@ def build_summarizer_inputs(
     declarations = load_related_declarations(functions, repository)
     related_indexes = {
         family: RelatedDocIndex(
-            [*members, *(each for each in declarations if get_language_family(each.path) == family)]
+            [*members, *(symbol for symbol in declarations if get_language_family(symbol.path) == family)]
         )
         for family, members in nearby_functions.items()
     }

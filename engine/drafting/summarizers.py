@@ -85,7 +85,7 @@ SummarizerRequest = tuple[SummarizerInput, str]
 
 
 @dataclass(frozen=True, slots=True)
-class Candidate:
+class SummaryCandidate:
     summarizer: str
     summary: str
     # The inputs of the estimates that only the summarizer knows, such as `log_probability`.
@@ -110,35 +110,34 @@ def _build_input_prompt(summarizer_input: SummarizerInput, summarizer: str) -> s
     )
 
 
-def _write_without_model(summarizer_input: SummarizerInput, summarizer: str) -> Candidate | None:
+def _write_without_model(summarizer_input: SummarizerInput, summarizer: str) -> SummaryCandidate | None:
     function, neighbours = summarizer_input.function, summarizer_input.neighbours
     if summarizer == RETRIEVAL:
         summary = adapt_neighbour_summary(neighbours[0], function) if neighbours else ""
     else:
         summaries = (INDEX_SUMMARIZERS[summarizer](function, doc) for doc in summarizer_input.related_docs)
         summary = next(filter(None, summaries), "")
-    return Candidate(summarizer, summary, {}) if summary else None
+    return SummaryCandidate(summarizer, summary, {}) if summary else None
 
 
-def _create_model_candidate(summarizer: str, generation: Generation) -> Candidate | None:
+def _create_model_candidate(summarizer: str, generation: Generation) -> SummaryCandidate | None:
     main_clause = extract_main_clause(generation.text)
     values = generation.list_log_probabilities(len(main_clause))
     features = {"log_probability": sum(values) / len(values), "min_log_probability": min(values)}
-    return Candidate(summarizer, summary, features) if (summary := " ".join(main_clause.split())) else None
+    return SummaryCandidate(summarizer, summary, features) if (summary := " ".join(main_clause.split())) else None
 
 
-def write_candidates(requests: Sequence[SummarizerRequest], generator: Generator) -> list[Candidate | None]:
+def write_candidates(requests: Sequence[SummarizerRequest], generator: Generator) -> list[SummaryCandidate | None]:
     """Return each request's candidate, or None if its summarizer does not apply. Raises ModelUnavailableError."""
     prompts = {
         index: _build_input_prompt(summarizer_input, summarizer)
         for index, (summarizer_input, summarizer) in enumerate(requests)
         if summarizer in MODEL_SUMMARIZERS
     }
-    results = generator.generate(list(prompts.values()), 1) if prompts else ()
+    results = generator.generate(list(prompts.values())) if prompts else ()
     generated = {
         index: _create_model_candidate(requests[index][1], generation)
-        for index, generations in zip(prompts, results, strict=True)
-        for generation in generations[:1]
+        for index, generation in zip(prompts, results, strict=True)
     }
     return [
         generated.get(index) if index in prompts else _write_without_model(*request)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from engine.classifiers.model_card import Card
 from engine.drafting import draft_filters
-from engine.drafting.summarizers import INDEX_SUMMARIZERS, LANGUAGE_MODEL, RETRIEVAL, Candidate, SummarizerInput
+from engine.drafting.summarizers import INDEX_SUMMARIZERS, LANGUAGE_MODEL, RETRIEVAL, SummarizerInput, SummaryCandidate
 from engine.text.tokenization import extract_content_stems, split_words
 from engine.text.verb_lexicon import are_synonyms, extract_action_verbs
 from engine.text.verbs import get_lemma
@@ -54,7 +54,7 @@ def _count_unknown_arguments(summary: str, function: Function) -> int:
     return sum(stems.isdisjoint(extract_content_stems(phrase)) for phrase in _ARGUMENT_PHRASE.findall(summary))
 
 
-def extract_acceptance_features(summarizer_input: SummarizerInput, candidate: Candidate) -> dict[str, float]:
+def extract_acceptance_features(summarizer_input: SummarizerInput, candidate: SummaryCandidate) -> dict[str, float]:
     """Return the inputs of the estimates. The keys are those of the acceptance card's weights."""
     function, summary = summarizer_input.function, candidate.summary
     verb, _, remainder = summary.partition(" ")
@@ -103,19 +103,19 @@ def predict_probability(features: Mapping[str, float], weights: Mapping[str, flo
     return (1 + math.tanh(log_odds / 2)) / 2
 
 
-def _copies_neighbour(summarizer_input: SummarizerInput, candidate: Candidate) -> bool:
+def _copies_neighbour(summarizer_input: SummarizerInput, candidate: SummaryCandidate) -> bool:
     uses_neighbours = candidate.summarizer in (RETRIEVAL, LANGUAGE_MODEL)
     return uses_neighbours and bool(summarizer_input.find_neighbour_words(candidate.summary))
 
 
-def passes_checks(summarizer_input: SummarizerInput, candidate: Candidate) -> bool:
+def passes_checks(summarizer_input: SummarizerInput, candidate: SummaryCandidate) -> bool:
     """Return whether `candidate` meets the conditions for posting that involve no estimate."""
     return draft_filters.passes_draft_filters(
         candidate.sentence, summarizer_input.function, _get_related_text(summarizer_input)
     ) and not _copies_neighbour(summarizer_input, candidate)
 
 
-def verify_candidate(summarizer_input: SummarizerInput, candidate: Candidate, card: Card) -> Verdict:
+def verify_candidate(summarizer_input: SummarizerInput, candidate: SummaryCandidate, card: Card) -> Verdict:
     features = extract_acceptance_features(summarizer_input, candidate)
     probabilities = {name: predict_probability(features, weights) for name, weights in card["weights"].items()}
     is_probable = all(probabilities[name] >= threshold for name, threshold in card["thresholds"].items())

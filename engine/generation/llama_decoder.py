@@ -11,7 +11,7 @@ from torch.nn import functional
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.nn.utils.rnn import pad_sequence
 
-from engine.generation.protocol import MAX_NEW_TOKENS, TEMPERATURE, TOP_K
+from engine.generation.protocol import MAX_NEW_TOKENS
 
 # Excludes cuDNN's attention, which plans again for each sequence length.
 _ATTENTION_BACKENDS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
@@ -42,13 +42,6 @@ def _fuse_layer(layer: Any) -> _Layer:
         torch.cat([mlp.gate_proj.weight, mlp.up_proj.weight]),
         mlp.down_proj.weight,
     )
-
-
-def _select_tokens(log_probabilities: Tensor, *, sample: bool) -> Tensor:
-    if not sample:
-        return log_probabilities.argmax(-1, keepdim=True)
-    top_values, top_ids = log_probabilities.topk(TOP_K)
-    return top_ids.gather(1, torch.multinomial((top_values / TEMPERATURE).softmax(-1), 1))
 
 
 class LlamaDecoder:
@@ -106,7 +99,7 @@ class LlamaDecoder:
         return functional.scaled_dot_product_attention(grouped_queries, keys, values, mask).flatten(1)[:, None]
 
     @torch.inference_mode()
-    def decode(self, prompt_ids: Sequence[Sequence[int]], *, sample: bool) -> tuple[Tensor, Tensor]:
+    def decode(self, prompt_ids: Sequence[Sequence[int]]) -> tuple[Tensor, Tensor]:
         """Return the new token ids of each prompt and their log-probabilities, until all rows have a stop token."""
         device, dtype = self._model.device, self._model.dtype
         prompts = pad_sequence([torch.tensor(ids) for ids in prompt_ids], batch_first=True).to(device)
@@ -124,7 +117,7 @@ class LlamaDecoder:
             for _ in range(MAX_NEW_TOKENS):
                 logits = self._model.lm_head(self._normalize(hidden, self._model.model.norm.weight))
                 log_probabilities = logits.log_softmax(-1, dtype=torch.float32)
-                tokens = _select_tokens(log_probabilities, sample=sample)
+                tokens = log_probabilities.argmax(-1, keepdim=True)
                 new_ids.append(tokens)
                 scores.append(log_probabilities.gather(1, tokens))
                 is_finished |= torch.isin(tokens[:, 0], self._stop_ids)

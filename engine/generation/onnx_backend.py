@@ -1,11 +1,10 @@
 """Run the converted language model on the CPU."""
 
-import random
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, as_completed
 from dataclasses import dataclass, field
-from math import ceil, exp
+from math import ceil
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +16,7 @@ import onnxruntime
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from engine.generation.protocol import MAX_NEW_TOKENS, TEMPERATURE, Generation
+from engine.generation.protocol import MAX_NEW_TOKENS, Generation
 
 # A decoding step is bound by memory bandwidth, so a batch costs little more than one sequence.
 _MAX_BATCH_SIZE = 8
@@ -30,24 +29,20 @@ _MAX_PROMPT_TOKENS = 480
 @dataclass
 class _DecodingState:
     prompt: list[int]
-    # None selects greedy decoding.
-    rng: random.Random | None
     result: "Future[Generation]" = field(default_factory=Future)
     token_ids: list[int] = field(default_factory=list)
     log_probabilities: list[float] = field(default_factory=list)
 
-    def append_token(self, log_probabilities: Sequence[float], candidate_ids: Sequence[int]) -> None:
-        weights = [exp(value / TEMPERATURE) for value in log_probabilities]
-        index = self.rng.choices(range(len(candidate_ids)), weights)[0] if self.rng else 0
-        self.token_ids.append(candidate_ids[index])
-        self.log_probabilities.append(log_probabilities[index])
+    def append_token(self, log_probability: float, token_id: int) -> None:
+        self.token_ids.append(token_id)
+        self.log_probabilities.append(log_probability)
 
 
-def _pop_group(pending_groups: deque[list[_DecodingState]]) -> list[_DecodingState]:
+def _pop_state(pending_states: deque[_DecodingState]) -> _DecodingState | None:
     try:
-        return pending_groups.popleft()
+        return pending_states.popleft()
     except IndexError:
-        return []
+        return None
 
 
 class OnnxGenerator:
@@ -64,36 +59,26 @@ class OnnxGenerator:
         self._tokenizer = Tokenizer.from_file(str(model_directory / "tokenizer.json"))
         self._worker_count = min(cpu_count, _MAX_WORKERS)
 
-    def generate(self, prompts: Sequence[str], count: int) -> Iterator[list[Generation]]:
-        prompt_ids = [self._tokenizer.encode(prompt).ids[-_MAX_PROMPT_TOKENS:] for prompt in prompts]
-        groups = [
-            [_DecodingState(ids, random.Random(seed) if count > 1 else None) for seed in range(count)]
-            for ids in prompt_ids
-        ]
-        pending_groups = deque(groups)
-        max_sequence_length = max(map(len, prompt_ids), default=0) + MAX_NEW_TOKENS
-        batch_size = max(min(_MAX_BATCH_SIZE, ceil(len(groups) / self._worker_count) * count), count)
+    def generate(self, prompts: Sequence[str]) -> Iterator[Generation]:
+        states = [_DecodingState(self._tokenizer.encode(prompt).ids[-_MAX_PROMPT_TOKENS:]) for prompt in prompts]
+        pending_states = deque(states)
+        max_sequence_length = max((len(state.prompt) for state in states), default=0) + MAX_NEW_TOKENS
+        batch_size = min(_MAX_BATCH_SIZE, ceil(len(states) / self._worker_count))
         with ThreadPoolExecutor(self._worker_count) as pool:
             workers = [
-                pool.submit(self._run_worker, pending_groups, count, batch_size, max_sequence_length)
-                for _ in groups[: self._worker_count]
+                pool.submit(self._run_worker, pending_states, batch_size, max_sequence_length)
+                for _ in states[: self._worker_count]
             ]
             try:
-                for group in groups:
-                    for state in group:
-                        # Wait on the workers too, so that a worker's exception propagates instead of deadlocking.
-                        futures: list[Future[Any]] = [state.result, *workers]
-                        next(future for future in as_completed(futures) if future.result())
-                    yield sorted(
-                        (state.result.result() for state in group),
-                        key=lambda generation: -generation.mean_log_probability,
-                    )
+                for state in states:
+                    # Wait on the workers too, so that a worker's exception propagates instead of deadlocking.
+                    futures: list[Future[Any]] = [state.result, *workers]
+                    next(future for future in as_completed(futures) if future.result())
+                    yield state.result.result()
             finally:
-                pending_groups.clear()
+                pending_states.clear()
 
-    def _run_worker(
-        self, pending_groups: deque[list[_DecodingState]], count: int, batch_size: int, max_sequence_length: int
-    ) -> None:
+    def _run_worker(self, pending_states: deque[_DecodingState], batch_size: int, max_sequence_length: int) -> None:
         """Decode with continuous batching: when a sequence ends, the next prompt takes its row."""
         _, head_count, _, head_size = self._cache_inputs[0].shape
         kv_cache = np.zeros(
@@ -101,11 +86,11 @@ class OnnxGenerator:
         )
         batch: dict[int, _DecodingState] = {}
         decode_binding = self._bind_kv_cache(kv_cache)
-        while pending_groups or batch:
-            free_rows = [row for row in range(batch_size) if row not in batch][:count]
-            if len(free_rows) == count and (group := _pop_group(pending_groups)):
-                batch.update(zip(free_rows, group, strict=True))
-                self._prefill(group, kv_cache, free_rows)
+        while pending_states or batch:
+            if len(batch) < batch_size and (next_state := _pop_state(pending_states)):
+                free_row = next(row for row in range(batch_size) if row not in batch)
+                batch[free_row] = next_state
+                self._prefill(next_state, kv_cache[:, free_row : free_row + 1])
             elif batch:
                 self._decode_step(batch, decode_binding, batch_size)
             for row, state in list(batch.items()):
@@ -115,24 +100,18 @@ class OnnxGenerator:
                     tokens = list(zip(token_texts, state.log_probabilities, strict=True))
                     batch.pop(row).result.set_result(Generation.create(text if newline else "", tokens))
 
-    def _prefill(self, group: Sequence[_DecodingState], kv_cache: NDArray[np.float32], rows: Sequence[int]) -> None:
-        first_row, prompt = rows[0], group[0].prompt
-        (distribution,) = self._run_model(
-            self._bind_kv_cache(kv_cache[:, first_row : first_row + 1]), [prompt], [len(prompt) - 1]
-        )
-        for state in group:
-            state.append_token(*distribution)
-        for row in rows[1:]:
-            kv_cache[:, row, :, : len(prompt)] = kv_cache[:, first_row, :, : len(prompt)]
+    def _prefill(self, state: _DecodingState, row_cache: NDArray[np.float32]) -> None:
+        (choice,) = self._run_model(self._bind_kv_cache(row_cache), [state.prompt], [len(state.prompt) - 1])
+        state.append_token(*choice)
 
     def _decode_step(self, batch: dict[int, _DecodingState], binding: Any, batch_size: int) -> None:
         # An idle row repeats position 1, which its next prompt overwrites.
         tokens, positions = [[0]] * batch_size, [1] * batch_size
         for row, state in batch.items():
             tokens[row], positions[row] = state.token_ids[-1:], len(state.prompt) + len(state.token_ids) - 1
-        distributions = self._run_model(binding, tokens, positions)
+        choices = self._run_model(binding, tokens, positions)
         for row, state in batch.items():
-            state.append_token(*distributions[row])
+            state.append_token(*choices[row])
 
     def _bind_kv_cache(self, kv_cache: NDArray[np.float32]) -> Any:
         """Bind `kv_cache` as both input and output, so that the model updates it in place."""
@@ -145,12 +124,11 @@ class OnnxGenerator:
             binding.bind_output(f"new_{cache_input.name}", *buffer)
         return binding
 
-    def _run_model(
-        self, binding: Any, tokens: list[list[int]], positions: list[int]
-    ) -> list[tuple[list[float], list[int]]]:
+    def _run_model(self, binding: Any, tokens: list[list[int]], positions: list[int]) -> list[tuple[float, int]]:
+        """Return the most probable next token of each row, after its log-probability."""
         inputs = np.array(tokens, np.int64), np.array(positions, np.int32), np.array([max(positions) + 1], np.int32)
         for name, values in zip(("tokens", "last_positions", "longest"), inputs, strict=True):
             binding.bind_cpu_input(name, values)
         self._session.run_with_iobinding(binding)
-        log_probabilities, candidate_ids = (output.numpy().tolist() for output in binding.get_outputs()[:2])
-        return list(zip(log_probabilities, candidate_ids, strict=True))
+        log_probabilities, token_ids = (output.numpy()[:, 0].tolist() for output in binding.get_outputs()[:2])
+        return list(zip(log_probabilities, token_ids, strict=True))

@@ -15,7 +15,6 @@ from safetensors import safe_open
 from safetensors.numpy import load_file
 
 from engine.generation.base_model import compute_adapter_delta
-from engine.generation.protocol import TOP_K
 
 _MAX_POSITIONS = 1024
 _MAX_INLINE_BYTES = 4096
@@ -123,7 +122,7 @@ def export_model(base_directory: Path, adapter_path: Path, output_directory: Pat
     log_probabilities = graph.add_node(
         "LogSoftmax", *graph.add_linear(add_rms_norm(last_hidden_state, "norm"), load_weight("embed_tokens"))
     )
-    graph.add_node("TopK", log_probabilities, graph.add_constant([TOP_K]), outputs=("log_probabilities", "choices"))
+    graph.add_node("TopK", log_probabilities, graph.add_constant([1]), outputs=("log_probabilities", "choices"))
 
     make_value_info = helper.make_tensor_value_info
     cache_shape = ["rows", head_counts["kv_num_heads"], "room", head_size]
@@ -134,8 +133,8 @@ def export_model(base_directory: Path, adapter_path: Path, output_directory: Pat
         *(make_value_info(name, TensorProto.FLOAT, cache_shape) for name in cache_names),
     ]
     graph_outputs = [
-        make_value_info("log_probabilities", TensorProto.FLOAT, ["rows", TOP_K]),
-        make_value_info("choices", TensorProto.INT64, ["rows", TOP_K]),
+        make_value_info("log_probabilities", TensorProto.FLOAT, ["rows", 1]),
+        make_value_info("choices", TensorProto.INT64, ["rows", 1]),
         *(make_value_info(f"new_{name}", TensorProto.FLOAT, cache_shape) for name in cache_names),
     ]
     opsets = [helper.make_opsetid("", 21), helper.make_opsetid(_CONTRIB_DOMAIN, 1)]

@@ -6,9 +6,6 @@ from itertools import accumulate
 from typing import Protocol
 
 MAX_NEW_TOKENS = 40
-# The sampling parameters for `count` > 1.
-TOP_K = 8
-TEMPERATURE = 0.8
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,5 +32,5 @@ class ModelUnavailableError(Exception):
 
 
 class Generator(Protocol):
-    def generate(self, prompts: Sequence[str], count: int) -> Iterable[Sequence[Generation]]:
-        """Return `count` one-line completions per prompt, most probable first. Raises ModelUnavailableError."""
+    def generate(self, prompts: Sequence[str]) -> Iterable[Generation]:
+        """Return the greedy one-line completion of each prompt. Raises ModelUnavailableError."""

@@ -13,7 +13,7 @@ from safetensors.numpy import load_file
 
 from engine.generation.base_model import compute_adapter_delta
 from engine.generation.llama_decoder import LlamaDecoder
-from engine.generation.protocol import MAX_NEW_TOKENS, TEMPERATURE, TOP_K, Generation, ModelUnavailableError
+from engine.generation.protocol import MAX_NEW_TOKENS, Generation, ModelUnavailableError
 
 _BATCH_SIZES = {"cuda": 128, "cpu": 32}
 _BASE_MODEL_CUDA_BATCH_SIZE = 512
@@ -53,13 +53,11 @@ class TorchGenerator:
         )
         self.batch_size = _BASE_MODEL_CUDA_BATCH_SIZE if self._decoder and device == "cuda" else _BATCH_SIZES[device]
 
-    def generate(self, prompts: Sequence[str], count: int) -> Iterator[list[Generation]]:
+    def generate(self, prompts: Sequence[str]) -> Iterator[Generation]:
         completed_count = 0
         while completed_count < len(prompts):
             try:
-                batch_results = self._generate_batch(
-                    prompts[completed_count : completed_count + self.batch_size], count
-                )
+                batch_results = self._generate_batch(prompts[completed_count : completed_count + self.batch_size])
             except torch.OutOfMemoryError:
                 if self.batch_size == 1:
                     raise ModelUnavailableError("the language model does not fit in the GPU's memory") from None
@@ -68,25 +66,18 @@ class TorchGenerator:
                 completed_count += len(batch_results)
                 yield from batch_results
 
-    def _generate_batch(self, prompts: Sequence[str], count: int) -> list[list[Generation]]:
-        torch.manual_seed(0)
+    def _generate_batch(self, prompts: Sequence[str]) -> list[Generation]:
         if self._decoder:
-            prompt_ids = [ids for ids in self.tokenizer(list(prompts))["input_ids"] for _ in range(count)]
-            new_ids, scores = self._decoder.decode(prompt_ids, sample=count > 1)
+            new_ids, scores = self._decoder.decode(self.tokenizer(list(prompts))["input_ids"])
         else:
-            new_ids, scores = self._decode_with_transformers(prompts, count)
-        generations = [self._decode_generation(*row) for row in zip(new_ids.tolist(), scores.tolist(), strict=True)]
-        return [
-            sorted(generations[offset : offset + count], key=lambda generation: -generation.mean_log_probability)
-            for offset in range(0, len(generations), count)
-        ]
+            new_ids, scores = self._decode_with_transformers(prompts)
+        return [self._decode_generation(*row) for row in zip(new_ids.tolist(), scores.tolist(), strict=True)]
 
-    def _decode_with_transformers(self, prompts: Sequence[str], count: int) -> tuple[torch.Tensor, torch.Tensor]:
+    def _decode_with_transformers(self, prompts: Sequence[str]) -> tuple[torch.Tensor, torch.Tensor]:
         inputs = self.tokenizer([self._prompt_prefix + prompt for prompt in prompts], return_tensors="pt", padding=True)
         config: Any = transformers.GenerationConfig(  # type: ignore[no-untyped-call]
-            **({"do_sample": True, "temperature": TEMPERATURE, "top_k": TOP_K} if count > 1 else {"do_sample": False}),
+            do_sample=False,
             repetition_penalty=1.0,
-            num_return_sequences=count,
             max_new_tokens=MAX_NEW_TOKENS,
             eos_token_id=sorted(self._newline_ids),
             pad_token_id=self.tokenizer.pad_token_id,

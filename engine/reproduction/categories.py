@@ -22,7 +22,7 @@ from engine.reproduction.names import SHIPPED
 from engine.reproduction.views import Snippet
 from engine.training import category
 from engine.training.category import LabelledComment
-from engine.training.classifier_training import Example, fit_classifier
+from engine.training.classifier_training import LabelledExample, fit_classifier
 
 _TRAINING_ROWS_FILE = "rows.json"
 MODEL_FILES = (_TRAINING_ROWS_FILE, DESCRIPTION_FILE, WEIGHTS_FILE)
@@ -96,7 +96,7 @@ def _predict_fold(
     if config.model_name == SHIPPED:
         # Refit with the shipped hyperparameters: the shipped weights may have been trained on `test_codes`.
         examples = [
-            Example(category.extract_code_bags(row.code) or [[], []], row.category, row.method_key)
+            LabelledExample(category.extract_code_bags(row.code) or [[], []], row.category, row.method_key)
             for row in training_rows
         ]
         model = fit_classifier(examples, category.TRAINING_CONFIG)

@@ -11,7 +11,7 @@ from engine.classifiers.model_card import Card, read_card, write_card
 from engine.classifiers.model_store import ModelStore
 from engine.classifiers.predictors import predict_category
 from engine.drafting.routing import SummarizerEnsemble
-from engine.drafting.summarizers import Candidate, SummarizerRequest
+from engine.drafting.summarizers import SummarizerRequest, SummaryCandidate
 from engine.errors import InputError
 from engine.reproduction import categories, scores, summaries
 from engine.reproduction.dataset import SummaryPair
@@ -91,8 +91,8 @@ def load_composite(directory: Path) -> SummarizerEnsemble:
     card = _read_composite_card(directory)
     get_summarizer = cache(lambda name: summaries.load_summarizer(name, directory / name))
 
-    def generate_candidates(requests: Sequence[SummarizerRequest]) -> list[Candidate | None]:
-        candidates: list[Candidate | None] = [None] * len(requests)
+    def generate_candidates(requests: Sequence[SummarizerRequest]) -> list[SummaryCandidate | None]:
+        candidates: list[SummaryCandidate | None] = [None] * len(requests)
         for name in sorted({requested_name for _, requested_name in requests}):
             snippet_by_index = {
                 index: Snippet.from_function(summarizer_input.function)
@@ -102,7 +102,7 @@ def load_composite(directory: Path) -> SummarizerEnsemble:
             outputs = get_summarizer(name).generate_summaries(list(snippet_by_index.values()))
             for index, tokens in zip(snippet_by_index, outputs, strict=True):
                 if tokens:
-                    candidates[index] = Candidate(name, " ".join(tokens).capitalize(), {"constant": 1.0})
+                    candidates[index] = SummaryCandidate(name, " ".join(tokens).capitalize(), {"constant": 1.0})
         return candidates
 
     if card["classifier"] == SHIPPED:

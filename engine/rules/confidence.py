@@ -8,7 +8,3 @@ VERY_HIGH = 0.95
 HIGH = 0.9
 # The change removed or added something, and there is no known replacement.
 MEDIUM = 0.85
-# The evidence is an English phrase that describes a type or a parameter.
-LOW = 0.8
-# The evidence is one English word from the function's old name.
-VERY_LOW = 0.7

@@ -14,7 +14,7 @@ from engine.classifiers.model_card import Card, write_card
 from engine.classifiers.network import Classifier
 from engine.comments.sentences import parse_first_sentence
 from engine.training import corpus
-from engine.training.classifier_training import Example, TrainingConfig, fit_classifier
+from engine.training.classifier_training import LabelledExample, TrainingConfig, fit_classifier
 
 TRAINING_CONFIG = TrainingConfig(
     width=64, epochs=4, min_groups=3, hide_first_bag=0.3, hide_features=0.4, weight_decay=0.15
@@ -23,7 +23,7 @@ TRAINING_CONFIG = TrainingConfig(
 _MAX_EXAMPLES_PER_REPOSITORY = 5000
 
 
-def read_examples(corpus_directory: Path, split: str) -> list[Example]:
+def read_examples(corpus_directory: Path, split: str) -> list[LabelledExample]:
     split_examples = []
     for repository, functions in corpus.read_split(corpus_directory, split):
         labelled_functions = [
@@ -33,7 +33,7 @@ def read_examples(corpus_directory: Path, split: str) -> list[Example]:
         ]
         sample = random.Random(0).sample(labelled_functions, min(len(labelled_functions), _MAX_EXAMPLES_PER_REPOSITORY))
         split_examples += [
-            Example(extract_action_word_features(function), verb, repository) for function, verb in sample
+            LabelledExample(extract_action_word_features(function), verb, repository) for function, verb in sample
         ]
     return split_examples
 
@@ -56,7 +56,7 @@ def train_out_of_fold_classifiers(corpus_directory: Path, work_directory: Path) 
     return classifiers
 
 
-def _evaluate_model(model: Classifier, test_examples: Sequence[Example]) -> Card:
+def _evaluate_model(model: Classifier, test_examples: Sequence[LabelledExample]) -> Card:
     expected = [example.label for example in test_examples]
     top_40_verbs = [verb for verb, _ in Counter(expected).most_common(40)]
     predictions = {

@@ -19,7 +19,7 @@ from engine.classifiers.network import Bags
 from engine.classifiers.predictors import extract_category_features
 from engine.errors import InputError
 from engine.parsing.extraction import extract_functions
-from engine.training.classifier_training import Example, TrainingConfig, fit_classifier
+from engine.training.classifier_training import LabelledExample, TrainingConfig, fit_classifier
 from engine.types.source import Source, UnreadableError, encode
 from engine.types.symbol import Function
 
@@ -95,13 +95,13 @@ def extract_code_bags(code: str) -> Bags | None:
 
 def _build_examples(
     rows: Sequence[LabelledComment], extract_bags: Callable[[LabelledComment], Bags | None]
-) -> Iterator[Example]:
+) -> Iterator[LabelledExample]:
     for row in rows:
         if bags := extract_bags(row):
-            yield Example(bags, row.category, row.method_key)
+            yield LabelledExample(bags, row.category, row.method_key)
 
 
-def _cross_validate(examples: Sequence[Example]) -> Card:
+def _cross_validate(examples: Sequence[LabelledExample]) -> Card:
     expected, predicted = [], []
     for training_indices, test_indices in GroupKFold(_FOLD_COUNT).split(
         examples, groups=[example.group for example in examples]

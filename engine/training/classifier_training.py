@@ -15,7 +15,7 @@ from engine.classifiers.network import Bags, Classifier
 
 
 @dataclass(frozen=True)
-class Example:
+class LabelledExample:
     bags: Bags
     label: str
     # Identifies correlated examples, such as those of one repository.
@@ -41,7 +41,7 @@ class TrainingConfig:
 _BATCH_SIZE = 256
 
 
-def _build_vocabulary(examples: Sequence[Example], min_groups: int) -> dict[str, int]:
+def _build_vocabulary(examples: Sequence[LabelledExample], min_groups: int) -> dict[str, int]:
     features_by_group: dict[str, set[str]] = {}
     for example in examples:
         features_by_group.setdefault(example.group, set()).update(*example.bags)
@@ -59,7 +59,7 @@ def _pool_embeddings(embeddings: nn.EmbeddingBag, bags: Sequence[Sequence[int]],
     return sums / bag_sizes.clamp(min=1).sqrt()[:, None]
 
 
-def fit_classifier(examples: Sequence[Example], config: TrainingConfig) -> Classifier:
+def fit_classifier(examples: Sequence[LabelledExample], config: TrainingConfig) -> Classifier:
     torch.manual_seed(0)
     rng = random.Random(0)
     vocabulary = _build_vocabulary(examples, config.min_groups)

@@ -13,7 +13,7 @@ from sklearn.model_selection import GroupKFold, cross_val_predict
 
 from engine.classifiers.model_card import Card, write_card
 from engine.classifiers.model_store import ModelStore
-from engine.drafting.summarizers import Candidate
+from engine.drafting.summarizers import SummaryCandidate
 from engine.drafting.verification import extract_acceptance_features, passes_checks
 from engine.errors import InputError
 from engine.training.draft_samples import build_inputs
@@ -45,7 +45,7 @@ def load_labelled_drafts(path: Path, open_repository: RepositoryOpener) -> Itera
         inputs = build_inputs([function for _, function, _ in resolved], repository, ModelStore())
         for (reference, _, _), summarizer_input in zip(resolved, inputs, strict=True):
             features = {name: float(reference[name]) for name in _PROBABILITY_COLUMNS}
-            candidate = Candidate(reference["summarizer"], reference["draft"], features)
+            candidate = SummaryCandidate(reference["summarizer"], reference["draft"], features)
             yield LabelledDraft(
                 name,
                 extract_acceptance_features(summarizer_input, candidate),

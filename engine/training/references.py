@@ -40,7 +40,9 @@ def _resolve_in_repository(references: Iterable[Reference], repository: Reposito
             files[path] = repository.load_file(path)
         if file := files[path]:
             functions = file.functions_by_name.get(reference["name"], [])
-            yield from [(reference, each, file) for each in functions if str(each.line) == reference["line"]][:1]
+            yield from [
+                (reference, function, file) for function in functions if str(function.line) == reference["line"]
+            ][:1]
 
 
 def resolve_references(

@@ -20,9 +20,9 @@ from engine.drafting.summarizers import (
     LANGUAGE_MODEL,
     LITERAL,
     RETRIEVAL,
-    Candidate,
     SummarizerInput,
     SummarizerRequest,
+    SummaryCandidate,
 )
 from engine.generation.protocol import Generator
 from engine.training import corpus
@@ -54,9 +54,9 @@ def sample_functions(
 def cache_candidates(ensemble: SummarizerEnsemble) -> SummarizerEnsemble:
     """Return a copy of `ensemble` that runs each summarizer at most once on each input object."""
     # The value keeps the input alive, so that its id stays unique.
-    results: dict[tuple[int, str], tuple[SummarizerInput, Candidate | None]] = {}
+    results: dict[tuple[int, str], tuple[SummarizerInput, SummaryCandidate | None]] = {}
 
-    def write_candidates(requests: Sequence[SummarizerRequest]) -> list[Candidate | None]:
+    def write_candidates(requests: Sequence[SummarizerRequest]) -> list[SummaryCandidate | None]:
         new_requests = [(item, name) for item, name in requests if (id(item), name) not in results]
         for (item, name), candidate in zip(new_requests, ensemble.write(new_requests), strict=True):
             results[id(item), name] = item, candidate

@@ -9,7 +9,7 @@ from engine.types.source import Source
 
 
 class UnavailableGenerator:
-    def generate(self, prompts, count):
+    def generate(self, prompts):
         raise ModelUnavailableError("no model")
 
 

@@ -48,7 +48,7 @@ class App:
             self.identity,
             self.queue,
             self.directories,
-            lambda prompts, count: list(generator.generate(prompts, count)),
+            lambda prompts: list(generator.generate(prompts)),
             processes or InlinePool(),
             self.config.job_timeout_seconds,
         )

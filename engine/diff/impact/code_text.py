@@ -34,10 +34,6 @@ def extract_code_text(file: ParsedFile) -> str:
     return "\n".join(file.get_view(extract_code_lines))
 
 
-def extract_text_without_strings(file: ParsedFile) -> str:
-    return STRING_LITERAL.sub('""', file.get_view(extract_code_text))
-
-
 def _sort_functions(file: ParsedFile) -> list[Function]:
     return sorted(file.functions, key=attrgetter("start_line"))
 

@@ -69,8 +69,8 @@ def _recover_name(segment: Sequence[Node]) -> str:
 
 def _find_commented_name(node: Node, segment: Sequence[Node]) -> str:
     """Return `flags` for `int /*flags*/`."""
-    comments = [each for each in (*node.children, *segment) if each.type == "comment"]
-    matches = (_COMMENTED_NAME.fullmatch(get_text(each)) for each in comments if each.start_byte > node.start_byte)
+    comments = [child for child in (*node.children, *segment) if child.type == "comment"]
+    matches = (_COMMENTED_NAME.fullmatch(get_text(child)) for child in comments if child.start_byte > node.start_byte)
     return next((match[1] for match in matches if match), "")
 
 
@@ -81,13 +81,13 @@ def read_parameters(declarator: Node) -> list[Parameter]:
         return []
     parameters, is_incomplete = [], parameter_list.has_error
     for segment in _split_list(parameter_list):
-        node = next((each for each in segment if each.is_named and not each.is_extra), None)
+        node = next((child for child in segment if child.is_named and not child.is_extra), None)
         # C++ has no named node for the ellipsis of `printf(format, ...)`.
-        is_incomplete |= any(each.type == "..." for each in segment)
+        is_incomplete |= any(child.type == "..." for child in segment)
         if node is None or get_text(node) == "void":
             continue
         name = _get_declared_name(node)
-        if _has_macro(node) or any(each.has_error for each in segment):
+        if _has_macro(node) or any(child.has_error for child in segment):
             name, is_incomplete = _recover_name(segment), True
         elif not name and (name := _find_commented_name(node, segment)):
             is_incomplete = True

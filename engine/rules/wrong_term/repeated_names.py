@@ -1,4 +1,4 @@
-"""A comment lists one name twice, as in "`flush` or `flush`"."""
+"""A comment lists one name twice, where it means two alternatives."""
 
 from collections.abc import Iterator
 

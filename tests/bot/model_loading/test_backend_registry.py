@@ -27,6 +27,6 @@ def test_settings_apply_to_a_copy_and_each_model_loads_once(monkeypatch):
     monkeypatch.setattr(lazy_generator, "load_generator", load_stub)
     generator = lazy_generator.LazyGenerator("cpu")
     for _ in range(2):
-        lazy_generator.configure_generator(generator, Settings(model="owner/model")).generate([], 1)
-    generator.generate([], 1)
+        lazy_generator.configure_generator(generator, Settings(model="owner/model")).generate([])
+    generator.generate([])
     assert loaded_models == ["owner/model", ""]

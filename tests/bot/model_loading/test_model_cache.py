@@ -90,15 +90,15 @@ def test_the_next_run_removes_what_sigkill_left(cache_directory):
 def test_a_load_failure_is_reported_as_unavailable(cache_directory):
     # The stub converter writes no model.onnx.
     with pytest.raises(ModelUnavailableError, match="cannot load"):
-        lazy_generator.LazyGenerator("cpu").generate(["Returns"], 1)
+        lazy_generator.LazyGenerator("cpu").generate(["Returns"])
 
 
 def test_an_inference_failure_is_reported_without_the_prompt(monkeypatch):
     class FailingGenerator:
-        def generate(self, prompts, count):
-            yield []
+        def generate(self, prompts):
+            yield None
             raise RuntimeError(prompts[1])
 
     monkeypatch.setattr(lazy_generator, "load_generator", lambda *_: FailingGenerator())
     with pytest.raises(ModelUnavailableError, match=r"^inference failed with RuntimeError$"):
-        list(lazy_generator.LazyGenerator("cpu").generate(["first", "second"], 1))
+        list(lazy_generator.LazyGenerator("cpu").generate(["first", "second"]))

@@ -98,7 +98,7 @@ def test_a_model_crash_only_disables_the_model(pool, monkeypatch, caplog):
     monkeypatch.setattr(shared_model, "ProcessPool", lambda: pool)
     monkeypatch.setattr(pool, "call", lambda *_: ProcessPool.call(pool, exec, [SEGFAULT], {}, 60))
     with pytest.raises(ModelUnavailableError):
-        shared_model.SharedModel().generate_batch(["Returns"], 1)
+        shared_model.SharedModel().generate_batch(["Returns"])
     assert "crashed with SIGSEGV" in caplog.text
 
 

@@ -143,9 +143,9 @@ def test_prompts_are_isolated_by_repository(repo, github, app, tmp_path):
     class RecordingGenerator(UnavailableGenerator):
         prompts = ""
 
-        def generate(self, prompts, count):
+        def generate(self, prompts):
             RecordingGenerator.prompts += "".join(prompts)
-            return super().generate(prompts, count)
+            return super().generate(prompts)
 
     added = {"new.py": "def count_late(orders):\n    return len([item for item in orders if item.late])\n"}
     neighbour = (

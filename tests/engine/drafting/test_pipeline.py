@@ -43,9 +43,9 @@ class StubGenerator:
     def __init__(self, *outputs):
         self._outputs, self.prompts = iter(outputs), []
 
-    def generate(self, prompts, count):
+    def generate(self, prompts):
         self.prompts += prompts
-        return [[Generation(*next(self._outputs))]]
+        return [Generation(*next(self._outputs))]
 
 
 @pytest.mark.parametrize(

@@ -27,8 +27,8 @@ def torch_generator():
 
 
 def test_onnx_and_torch_generate_the_same_main_clause(torch_generator):
-    for (onnx_result,), (torch_result,) in zip(
-        LazyGenerator("cpu").generate(PROMPTS, 1), torch_generator.generate(PROMPTS, 1), strict=True
+    for onnx_result, torch_result in zip(
+        LazyGenerator("cpu").generate(PROMPTS), torch_generator.generate(PROMPTS), strict=True
     ):
         # After the main clause, near ties let quantization select another token.
         clause = extract_main_clause(onnx_result.text)
@@ -52,25 +52,25 @@ def test_no_quantized_product_has_a_signed_operand():
 
 def test_a_draft_does_not_depend_on_its_batch():
     generator = LazyGenerator("cpu")
-    unbatched_texts = [next(iter(generator.generate([prompt], 1)))[0].text for prompt in PROMPTS]
-    assert [generations[0].text for generations in generator.generate(PROMPTS * 10, 1)] == unbatched_texts * 10
+    unbatched_texts = [next(iter(generator.generate([prompt]))).text for prompt in PROMPTS]
+    assert [generation.text for generation in generator.generate(PROMPTS * 10)] == unbatched_texts * 10
 
 
 def test_the_batch_is_halved_when_memory_runs_out(torch_generator, monkeypatch):
-    def raise_out_of_memory(prompts, count, generate_batch=torch_generator._generate_batch):
+    def raise_out_of_memory(prompts, generate_batch=torch_generator._generate_batch):
         if len(prompts) > 1:
             raise torch.OutOfMemoryError
-        return generate_batch(prompts, count)
+        return generate_batch(prompts)
 
     monkeypatch.setattr(torch_generator, "_generate_batch", raise_out_of_memory)
-    assert [len(generations) for generations in torch_generator.generate(PROMPTS, 2)] == [2, 2]
+    assert [bool(generation.text) for generation in torch_generator.generate(PROMPTS)] == [True, True]
 
 
 def test_custom_model_generates_without_an_adapter():
-    ((draft,),) = LazyGenerator("cpu", str(get_base_model_directory())).generate(PROMPTS[:1], 1)
+    (draft,) = LazyGenerator("cpu", str(get_base_model_directory())).generate(PROMPTS[:1])
     assert "listener" in draft.text
 
 
 def test_empty_model_directory_is_unavailable(tmp_path):
     with pytest.raises(ModelUnavailableError, match="cannot load"):
-        LazyGenerator("cpu", str(tmp_path)).generate(PROMPTS, 1)
+        LazyGenerator("cpu", str(tmp_path)).generate(PROMPTS)

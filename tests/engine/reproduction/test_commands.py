@@ -198,10 +198,10 @@ def test_composite_outperforms_single_category_summarizers(run_docverb, tmp_path
 
 
 def test_shipped_summarizer_evaluation_requires_language_model(run_docverb, run_expecting_error, monkeypatch):
-    def generate(self, prompts, count):
-        return [[Generation(" Gets the size of this thing.", -0.1)] for _ in prompts]
+    def generate(self, prompts):
+        return [Generation(" Gets the size of this thing.", -0.1) for _ in prompts]
 
-    def raise_unavailable(self, prompts, count):
+    def raise_unavailable(self, prompts):
         raise ModelUnavailableError("no model")
 
     card = {

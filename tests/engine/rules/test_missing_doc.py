@@ -16,8 +16,8 @@ from tests.support.cli import collect_findings, dedent_code
 class StubGenerator:
     """Returns the same summary for every function, so that only the rule decides."""
 
-    def generate(self, prompts, count):
-        return [[Generation(" Counts the items that match.", -0.05)] for _ in prompts]
+    def generate(self, prompts):
+        return [Generation(" Counts the items that match.", -0.05) for _ in prompts]
 
 
 def review_files(files, before=None):

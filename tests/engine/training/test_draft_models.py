@@ -6,7 +6,7 @@ import pytest
 
 from engine.classifiers.model_store import ModelStore
 from engine.drafting.routing import SummarizerEnsemble
-from engine.drafting.summarizers import LANGUAGE_MODEL, LITERAL, Candidate
+from engine.drafting.summarizers import LANGUAGE_MODEL, LITERAL, SummaryCandidate
 from engine.drafting.verification import predict_probability
 from engine.errors import InputError
 from engine.index.memory_repository import MemoryRepository
@@ -51,7 +51,7 @@ def test_router_learns_a_route_for_each_category():
 
     def write_candidates(requests):
         return [
-            Candidate(
+            SummaryCandidate(
                 name, summary if best_by_category[each.prediction.category] == name else "Counts shelf boxes.", {}
             )
             if name in best_by_category.values()

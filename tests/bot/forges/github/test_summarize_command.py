@@ -36,8 +36,8 @@ class StubGenerator:
     def __init__(self, text):
         self.text = text
 
-    def generate(self, prompts, count):
-        return [[Generation(self.text, 0.0)] for _ in prompts]
+    def generate(self, prompts):
+        return [Generation(self.text, 0.0) for _ in prompts]
 
 
 @pytest.fixture
