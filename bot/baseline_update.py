@@ -79,7 +79,7 @@ def _is_fixed(entry: Entry, scope: CheckedScope, history: RenameHistory, read_wo
         paths = new_paths
     else:
         return False
-    is_judged = scope.is_audit and entry.rule == JUDGE_RULE and entry.rule not in scope.report.incomplete_rules
+    is_judged = scope.is_audit and entry.rule == JUDGE_RULE and not scope.report.usage.unjudged_passages
     if _may_need_review(entry) and not is_judged:
         unchecked_texts = [read_words(path) for path in paths]
     else:

@@ -14,10 +14,8 @@ from engine.drafting.context import infer_function_style, load_nearby_functions
 from engine.generation.protocol import Generator
 from engine.index.memory_repository import MemoryRepository
 from engine.index.symbol_table import RepositoryIndex
-from engine.judging.audit import audit_files
 from engine.judging.judgment import Judgment
 from engine.judging.kinds import WRONG_CLAIM
-from engine.judging.review import judge_change
 from engine.parsing.files import parse_files
 from engine.pipeline.change_scope import list_change_contexts, list_old_contexts, mark_existing_mistakes
 from engine.pipeline.collection import DisabledRules, collect_candidates, select_enabled
@@ -101,7 +99,11 @@ def check_files(
     environment = RuleEnvironment(models, index)
     contexts = [RuleContext(symbol, file, environment) for file in files for symbol in file.symbols if symbol.doc]
     candidates = list(chain.from_iterable(collect_candidates(contexts)))
-    judgment = audit_files(files, index, judge, get_disabled_rules) if judge else Judgment()
+    judgment = Judgment()
+    if judge:
+        from engine.judging.audit import audit_files
+
+        judgment = audit_files(files, index, judge, get_disabled_rules)
     candidates = select_enabled(merge_claims(candidates, judgment.candidates), get_disabled_rules)
     candidates = [replace(candidate, introduced=False) for candidate in candidates]
     symbols = [symbol for file in files for symbol in file.symbols]
@@ -138,6 +140,8 @@ def review_change(
 
     `old_paths` lists every file of the old side, so that a link to a deleted file of any type is found.
     """
+    from engine.judging.review import judge_change  # `check` starts faster without it.
+
     get_disabled_rules = _get_disabled_by_path(disabled_rules)
     select_sources = RepositoryIndex(repository).select_current_sources
     historical_pages: list[SkippedFile] = []
@@ -148,7 +152,7 @@ def review_change(
     candidates = _collect_change_candidates(contexts, environment, get_disabled_rules)
     judgment = judge_change(comparison, environment.index, judge, get_disabled_rules)
     candidates = select_enabled(merge_claims(candidates, judgment.candidates), get_disabled_rules)
-    draft_judge = judge and replace(judge, token_budget=judge.token_budget - judgment.estimated_tokens)
+    draft_judge = judge and Judge(judge.model, judge.token_budget - judgment.estimated_tokens, judgment.self_test)
     candidates, draft_usage = add_drafts(candidates, environment, generator, draft_judge)
     symbols = [change.symbol for change in comparison.symbol_changes if change.status in ("added", "changed")]
     skipped = [*comparison.skipped, *historical_pages]

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from bot import cache
 from bot.git.blob_cache import BlobCache
+from bot.git.ignored_paths import find_ignored_paths
 from bot.git.snapshot import Snapshot, WorkingTree
 from bot.progress import track_progress
 from engine.index.word_scan import is_indexed_path, scan_words
@@ -42,12 +43,19 @@ def scan_file(snapshot: Snapshot, path: str) -> bytes | None:
 
 
 class IndexedRepository:
-    """Implements `Repository` for `snapshot`, with a cache in `directory`."""
+    """Implements `Repository` for `snapshot`, with a cache in `directory`. `is_ignored` covers `old_paths` too."""
 
-    def __init__(self, snapshot: Snapshot, directory: Path, is_excluded: Callable[[str], bool] | None = None) -> None:
+    def __init__(
+        self,
+        snapshot: Snapshot,
+        directory: Path,
+        is_excluded: Callable[[str], bool] | None = None,
+        old_paths: Sequence[str] = (),
+    ) -> None:
         self._snapshot = snapshot
         self._cache = BlobCache(directory / "index.sqlite")
         self._is_excluded = is_excluded
+        self._old_paths = old_paths
 
     @property
     def paths(self) -> Sequence[str]:
@@ -66,6 +74,13 @@ class IndexedRepository:
 
     def is_excluded(self, path: str) -> bool:
         return self._is_excluded is not None and self._is_excluded(path)
+
+    @cached_property
+    def _ignored_paths(self) -> frozenset[str]:
+        return find_ignored_paths(self._snapshot, dict.fromkeys([*self.paths, *self._old_paths]))
+
+    def is_ignored(self, path: str) -> bool:
+        return path in self._ignored_paths
 
     def find_paths_containing(self, names: Iterable[str]) -> Sequence[str]:
         return self._snapshot.find_paths_containing(names)

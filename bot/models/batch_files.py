@@ -7,7 +7,7 @@ from pathlib import Path
 
 from bot.progress import log_message
 from bot.reporters.sanitization import sanitize_log_line
-from bot.reporters.text import format_count
+from bot.reporters.text import format_count, format_estimate
 from engine.errors import InputError
 from engine.types.chat import ChatFailure, ChatReply, ChatRequest
 
@@ -89,6 +89,8 @@ def _is_same_file(first: Path, second: Path) -> bool:
 class BatchFiles:
     """Implements `ChatModel`. One instance serves all the reviews of a command."""
 
+    is_batch = True
+
     def __init__(self, requests_path: Path | None, replies_paths: Sequence[Path]) -> None:
         if requests_path and any(_is_same_file(requests_path, path) for path in replies_paths):
             raise InputError(f"--requests and --replies cannot name the same file, {requests_path}")
@@ -100,17 +102,23 @@ class BatchFiles:
         self.model_name = ""
         self._replies = {digest: reply for path in replies_paths for digest, reply in read_replies(path).items()}
         self._requests: dict[str, ChatRequest] = {}
+        # Their replies are malformed. They still apply to the later reviews of this command.
+        self._discarded_digests: set[str] = set()
 
     @property
     def paths(self) -> list[Path]:
         return [Path(os.path.realpath(path)) for path in (self.requests_path, *self.replies_paths) if path]
+
+    def log_estimate(self, requests: Sequence[ChatRequest]) -> None:
+        answered = {request for request in requests if request.digest in self._replies}
+        log_message(f"Unanswered: {format_estimate(set(requests) - answered)}; {len(answered)} more in --replies.")
 
     def complete_chats(self, requests: Sequence[ChatRequest]) -> list[ChatReply | ChatFailure]:
         self._requests |= {request.digest: request for request in requests}
         return [self._replies.get(request.digest, _NO_REPLY) for request in requests]
 
     def discard_reply(self, request: ChatRequest) -> None:
-        self._replies.pop(request.digest, None)
+        self._discarded_digests.add(request.digest)
 
     def write_requests(self) -> None:
         """Write the requests without a valid reply, and log their count and that of the unused replies."""
@@ -121,12 +129,11 @@ class BatchFiles:
             )
         if self.requests_path is None:
             return
-        unanswered = [request for digest, request in self._requests.items() if digest not in self._replies]
+        answered_digests = self._replies.keys() - self._discarded_digests
+        unanswered = [request for digest, request in self._requests.items() if digest not in answered_digests]
         lines = (f"{_format_request(request, self.model_name)}\n" for request in unanswered)
         try:
             self.requests_path.write_text("".join(lines), encoding="utf-8", newline="")
         except OSError as error:
             raise InputError(f"--requests {self.requests_path}: {error.strerror}") from None
-        token_count = sum(request.estimated_tokens for request in unanswered)
-        summary = f"{format_count(len(unanswered), 'request')}, about {token_count:,} input tokens,"
-        log_message(sanitize_log_line(f"Wrote {summary} to {self.requests_path}."))
+        log_message(sanitize_log_line(f"Wrote {format_estimate(unanswered)}, to {self.requests_path}."))

@@ -9,7 +9,7 @@ from bot.cache import compute_digest
 from bot.git.blob_cache import BlobCache
 from bot.models.transport import Transport
 from bot.progress import log_message, track_progress
-from bot.reporters.text import format_count
+from bot.reporters.text import format_estimate
 from engine.types.chat import ChatFailure, ChatReply, ChatRequest
 
 FILE_NAME = "replies.sqlite"
@@ -32,10 +32,11 @@ class _Entry:
 class CachingChatModel:
     """Implements `ChatModel`. `directory` belongs to one repository."""
 
-    def __init__(self, transport: Transport, directory: Path, *, logs_estimate: bool = False) -> None:
+    is_batch = False
+
+    def __init__(self, transport: Transport, directory: Path) -> None:
         self._transport = transport
         self._store = BlobCache(directory / FILE_NAME)
-        self._logs_estimate = logs_estimate
 
     def _compute_key(self, request: ChatRequest) -> str:
         return compute_digest(ascii(self._transport.identity).encode(), request.digest.encode())
@@ -48,16 +49,16 @@ class CachingChatModel:
     def _write_entry(self, request: ChatRequest, entry: _Entry) -> None:
         self._store.write({self._compute_key(request): json.dumps(asdict(entry)).encode()})
 
+    def log_estimate(self, requests: Sequence[ChatRequest]) -> None:
+        cached = {request for request, entry in self._read_entries(requests).items() if entry.is_final}
+        log_message(f"Sending {format_estimate(set(requests) - cached)}; {len(cached)} more cached.")
+
     def complete_chats(self, requests: Sequence[ChatRequest]) -> list[ChatReply | ChatFailure]:
         entries = self._read_entries(requests)
         results: dict[ChatRequest, ChatReply | ChatFailure] = {
             request: ChatReply(entry.text, is_cached=True) for request, entry in entries.items() if entry.is_final
         }
         pending = [request for request in dict.fromkeys(requests) if request not in results]
-        if self._logs_estimate:
-            token_count = sum(request.estimated_tokens for request in pending)
-            summary = f"{format_count(len(pending), 'request')}, about {token_count:,} input tokens"
-            log_message(f"Sending {summary}; {len(results)} more cached.")
         if pending:
             for index, result in track_progress(self._transport.iterate_results(pending), "Judging", len(pending)):
                 request = pending[index]

@@ -78,4 +78,4 @@ class JudgeSelector:
         transport = self.create_transport(settings, is_review=is_review, allows_cpu=allows_cpu)
         if transport is None:
             return None
-        return Judge(CachingChatModel(transport, cache_directory, logs_estimate=not is_review), settings.token_budget)
+        return Judge(CachingChatModel(transport, cache_directory), settings.token_budget)

@@ -3,10 +3,11 @@
 import os
 import sys
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from difflib import SequenceMatcher
 
 from bot.reporters.sanitization import sanitize_log_line
+from engine.types.chat import ChatRequest
 from engine.types.finding import Finding, Fix, FunctionSummary, Report, SkippedFile, Usage
 
 # ANSI SGR codes.
@@ -77,6 +78,11 @@ def format_skipped_files(skipped: Sequence[SkippedFile]) -> list[str]:
         sanitize_log_line(f"Skipped {location}: {entry.reason}")
         for location, entry in zip(locations, skipped, strict=True)
     ]
+
+
+def format_estimate(requests: Collection[ChatRequest]) -> str:
+    token_count = sum(request.estimated_tokens for request in requests)
+    return f"{format_count(len(requests), 'request')}, about {token_count:,} input tokens"
 
 
 def format_usage(usage: Usage) -> Iterator[str]:

@@ -104,12 +104,14 @@ def check_files(snapshot: Directory, paths: Sequence[str], settings: Settings) -
 
 def audit_files(snapshot: Directory, paths: Sequence[str], settings: Settings, judge: Judge) -> Report:
     """Check `paths` with `judge` too. This runs in one process, and never uses the cache of `check_files`."""
+    from engine.index.retrieval.visibility import IGNORED_REASON
+
     repository = IndexedRepository(snapshot, get_repository_cache_directory(str(snapshot.root)), settings.is_excluded)
     # An argument can name a file that git ignores. Only the rules read it.
-    listed_paths = set(snapshot.paths)
+    listed_paths = {path for path in snapshot.paths if not repository.is_ignored(path)}
     judged_paths = [path for path in paths if path in listed_paths]
     ignored_paths = [path for path in paths if path not in listed_paths]
-    skipped = [SkippedFile(path, "ignored by git, so the model did not read it") for path in ignored_paths]
+    skipped = [SkippedFile(path, IGNORED_REASON) for path in ignored_paths]
     sources = read_sources(snapshot, track_progress(judged_paths, "Reading", len(judged_paths)), skipped)
     report = api.check_files(sources, ModelStore(), settings.get_disabled_rules, RepositoryIndex(repository), judge)
     return Report.merge([Report(skipped=tuple(skipped)), report, check_files(snapshot, ignored_paths, settings)])

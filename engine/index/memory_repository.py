@@ -51,3 +51,6 @@ class MemoryRepository:
 
     def is_excluded(self, path: str) -> bool:
         return False
+
+    def is_ignored(self, path: str) -> bool:
+        return False

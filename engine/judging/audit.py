@@ -7,12 +7,15 @@ from posixpath import dirname
 from engine.index.retrieval.code_lines import CodeLine, get_code_lines
 from engine.index.retrieval.passages import Passage, list_passages
 from engine.index.symbol_table import RepositoryIndex
+from engine.judging.claims import format_passage_count, judge_requests
 from engine.judging.excerpts import find_definitions, get_attached_code
-from engine.judging.judgment import Judgment, format_passage_count, judge_requests
+from engine.judging.judgment import Judgment
 from engine.judging.requests import JudgeRequest, build_request, measure_passage
 from engine.judging.selection import DisabledRules, is_enabled
+from engine.judging.self_test import build_self_test
 from engine.parsing.file_classification import is_generated_or_vendored
 from engine.types.chat import Judge
+from engine.types.finding import Usage
 from engine.types.parsed_file import ParsedFile
 
 # The characters of source that one request covers: at most, and before it may end with its directory.
@@ -84,9 +87,12 @@ def audit_files(
     files: Iterable[ParsedFile], index: RepositoryIndex, judge: Judge, get_disabled_rules: DisabledRules
 ) -> Judgment:
     requests = build_audit_requests(files, index, get_disabled_rules)
-    judgment = judge_requests([request for request in requests if request.code], judge.model)
     # Only code is evidence, so a request without any could not give a finding.
+    sent_requests = [request for request in requests if request.code]
+    if sent_requests:
+        judge.model.log_estimate([request.chat for request in (build_self_test(), *sent_requests)])
+    judgment = judge_requests(sent_requests, judge)
     if count := sum(len(request.passages) for request in requests if not request.code):
         note = f"The model did not judge {format_passage_count(count)}: no code that they name was found."
-        return replace(judgment, notes=(*judgment.notes, note))
+        return replace(judgment, notes=(*judgment.notes, note), usage=judgment.usage + Usage(unjudged_passages=count))
     return judgment

@@ -16,12 +16,13 @@ from engine.index.memory_repository import MemoryRepository
 from engine.index.retrieval.code_lines import list_code_lines
 from engine.index.retrieval.passages import Passage, list_passages
 from engine.index.symbol_table import RepositoryIndex
-from engine.judging.exchange import exchange_requests
+from engine.judging.exchange import run_self_test, send_requests
 from engine.judging.hunks import align_lines
 from engine.judging.planning import ReviewPlanner
 from engine.judging.replies import parse_reply
 from engine.judging.requests import JudgeRequest, build_request
 from engine.judging.selection import select_passages
+from engine.judging.self_test import build_self_test
 from engine.judging.verification import verify_claims
 from engine.parsing.files import extract_symbols
 from engine.patterns import compile_lazily
@@ -113,7 +114,7 @@ def _count_true_passages(case: LabelledCase) -> int:
 def _give_advice(card: Card, max_false_alarm_rate: float) -> str:
     if card["self_test"] == "failed":
         return "The model fails the self-test, so it judges nothing in a review."
-    if card["unanswered_requests"]:
+    if card["unanswered_requests"] or card["self_test"] == "unanswered":
         return "Some requests have no valid reply, and their statements count as not found."
     if card["false_alarm_rate"] > max_false_alarm_rate:
         return f"The false-alarm rate exceeds {max_false_alarm_rate:g}; use a more capable model."
@@ -127,11 +128,15 @@ def evaluate_judge(model: ChatModel, cases: Sequence[LabelledCase], max_false_al
     false_count, true_count = sum(len(case.false_statements) for case in cases), sum(map(_count_true_passages, cases))
     if not false_count or not true_count:
         raise InputError("expected at least one wrong and one true comment")
-    exchange = exchange_requests([request.chat for case in cases for request in case.requests], model, parse_reply)
-    outcomes = iter(exchange.outcomes)
+    requests = [request.chat for case in cases for request in case.requests]
+    model.log_estimate([build_self_test().chat, *requests])
+    self_test, self_test_usage = run_self_test(model)
+    outcomes, usage = send_requests(requests, model, parse_reply)
+    usage += self_test_usage
+    remaining_outcomes = iter(outcomes)
     found_count = fix_count = false_alarm_count = 0
     for case in cases:
-        replies = zip(case.requests, outcomes, strict=False)
+        replies = zip(case.requests, remaining_outcomes, strict=False)
         candidates = [
             c for request, claims in replies if not isinstance(claims, str) for c in verify_claims(claims, request)
         ]
@@ -142,17 +147,17 @@ def evaluate_judge(model: ChatModel, cases: Sequence[LabelledCase], max_false_al
         false_alarm_count += sum(
             not any(_covers(c, statement) for statement in case.false_statements) for c in candidates
         )
-    causes = [outcome for outcome in exchange.outcomes if isinstance(outcome, str)]
+    causes = [outcome for outcome in outcomes if isinstance(outcome, str)]
     card: Card = {
         "comments": {"wrong": false_count, "true": true_count},
-        "self_test": exchange.self_test,
+        "self_test": self_test.status,
         "found": found_count,
         "found_with_fix": fix_count,
         "recall": round(found_count / false_count, 4),
         "false_alarms": false_alarm_count,
         "false_alarm_rate": round(false_alarm_count / true_count, 4),
         "unanswered_requests": {cause: causes.count(cause) for cause in causes},
-        "input_tokens": exchange.usage.input_tokens,
-        "output_tokens": exchange.usage.output_tokens,
+        "input_tokens": usage.input_tokens,
+        "output_tokens": usage.output_tokens,
     }
     return card | {"advice": _give_advice(card, max_false_alarm_rate)}

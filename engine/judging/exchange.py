@@ -1,12 +1,12 @@
-"""Send a batch of requests with the self-test, and parse the replies."""
+"""Run the self-test, send a batch of requests, and parse the replies."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Generic, Literal, TypeVar
+from typing import Generic, TypeVar
 
 from engine.judging.replies import parse_reply
 from engine.judging.self_test import build_self_test, passes_self_test
-from engine.types.chat import ChatFailure, ChatModel, ChatReply, ChatRequest, estimate_tokens
+from engine.types.chat import ChatFailure, ChatModel, ChatReply, ChatRequest, Judge, SelfTest, estimate_tokens
 from engine.types.finding import Usage
 
 Parsed = TypeVar("Parsed")
@@ -17,15 +17,10 @@ _MALFORMED_REPLY = "its reply is not in the requested format"
 
 @dataclass(frozen=True)
 class Exchange(Generic[Parsed]):
-    self_test: Literal["passed", "failed", "unanswered"]
+    self_test: SelfTest
     # For each request, its parsed reply or the cause of its absence.
     outcomes: Sequence[Parsed | str]
     usage: Usage
-
-    @property
-    def trusted_outcomes(self) -> Sequence[Parsed | str]:
-        """`outcomes`, without any reply if the model failed the self-test."""
-        return [_SELF_TEST_FAILURE] * len(self.outcomes) if self.self_test == "failed" else self.outcomes
 
 
 def _measure_usage(request: ChatRequest, result: ChatReply | ChatFailure) -> Usage:
@@ -51,15 +46,33 @@ def _read_result(
     return _MALFORMED_REPLY if parsed is None else parsed
 
 
-def exchange_requests(
+def send_requests(
     requests: Sequence[ChatRequest], model: ChatModel, parse: Callable[[str], Parsed | None]
+) -> tuple[list[Parsed | str], Usage]:
+    """Return each request's parsed reply or the cause of its absence. `parse` returns None for a malformed reply."""
+    results = model.complete_chats(requests)
+    outcomes = [_read_result(*pair, model, parse) for pair in zip(requests, results, strict=True)]
+    return outcomes, sum(map(_measure_usage, requests, results), Usage())
+
+
+def run_self_test(model: ChatModel) -> tuple[SelfTest, Usage]:
+    (outcome,), usage = send_requests([build_self_test().chat], model, parse_reply)
+    if not isinstance(outcome, str) and passes_self_test(outcome):
+        return SelfTest("passed"), usage
+    if not isinstance(outcome, str) or outcome == _MALFORMED_REPLY:
+        return SelfTest("failed", _SELF_TEST_FAILURE), usage
+    return SelfTest("unanswered", None if model.is_batch else f"{outcome} (in the self-test)"), usage
+
+
+def exchange_requests(
+    requests: Sequence[ChatRequest], judge: Judge, parse: Callable[[str], Parsed | None]
 ) -> Exchange[Parsed]:
-    """`parse` returns None for a malformed reply."""
-    batch = [build_self_test().chat, *requests]
-    results = model.complete_chats(batch)
-    usage = sum(map(_measure_usage, batch, results), Usage())
-    outcomes = [_read_result(*pair, model, parse) for pair in zip(requests, results[1:], strict=True)]
-    if isinstance(results[0], ChatFailure):
-        return Exchange("unanswered", outcomes, usage)
-    claims = _read_result(batch[0], results[0], model, parse_reply)
-    return Exchange("passed" if not isinstance(claims, str) and passes_self_test(claims) else "failed", outcomes, usage)
+    """Return no reply if the self-test rejects the model. A live model is then sent none of `requests`."""
+    self_test, self_test_usage = (judge.self_test, Usage()) if judge.self_test else run_self_test(judge.model)
+    outcomes: list[Parsed | str]
+    outcomes, usage = [], Usage()
+    if judge.model.is_batch or not self_test.rejection:
+        outcomes, usage = send_requests(requests, judge.model, parse)
+    if self_test.rejection:
+        outcomes = [self_test.rejection] * len(requests)
+    return Exchange(self_test, outcomes, self_test_usage + usage)

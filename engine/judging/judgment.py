@@ -1,16 +1,9 @@
-"""Send requests to the judge, and read its replies."""
+"""The judge's result for one review or audit."""
 
-from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from engine.candidates import Candidate
-from engine.index.retrieval.passages import Passage
-from engine.judging.exchange import exchange_requests
-from engine.judging.replies import parse_reply
-from engine.judging.requests import JudgeRequest
-from engine.judging.verification import verify_claims
-from engine.types.chat import ChatModel
+from engine.types.chat import SelfTest
 from engine.types.finding import RelatedPassage, SkippedFile, Usage
 
 
@@ -21,45 +14,8 @@ class Judgment:
     usage: Usage = field(default_factory=Usage)
     # The part of the token budget that the requests take, whether or not their replies are cached.
     estimated_tokens: int = 0
+    self_test: SelfTest | None = None
     notes: tuple[str, ...] = ()
     skipped: tuple[SkippedFile, ...] = ()
     # False if there was no judge or a selected passage was not judged, so that an absent finding may not be fixed.
     is_complete: bool = True
-
-
-def format_passage_count(count: int) -> str:
-    return f"{count:,} passage{'s' * (count != 1)}"
-
-
-def _deduplicate_candidates(candidates: Sequence[Candidate]) -> tuple[Candidate, ...]:
-    """Keep one candidate for a sentence that several requests show, preferably an introduced one with a fix."""
-    kept: dict[tuple[str, int, str], Candidate] = {}
-    for candidate in sorted(candidates, key=lambda candidate: (not candidate.introduced, not candidate.fix)):
-        kept.setdefault((candidate.symbol.path, candidate.symbol.line, candidate.fingerprint_key), candidate)
-    return tuple(kept.values())
-
-
-def judge_requests(requests: Sequence[JudgeRequest], model: ChatModel) -> Judgment:
-    """Return the verified claims. A request without a valid reply costs only its own passages."""
-    if not requests:
-        return Judgment()
-    exchange = exchange_requests([request.chat for request in requests], model, parse_reply)
-    candidates: list[Candidate] = []
-    causes: dict[Passage, str] = {}
-    for request, outcome in zip(requests, exchange.trusted_outcomes, strict=True):
-        if isinstance(outcome, str):
-            causes |= dict.fromkeys(request.passages, outcome)
-        else:
-            candidates += verify_claims(outcome, request)
-    passage_count = len({passage for request in requests for passage in request.passages})
-    coverage = Usage(judged_passages=passage_count - len(causes), unjudged_passages=len(causes))
-    return Judgment(
-        candidates=_deduplicate_candidates(candidates),
-        usage=exchange.usage + coverage,
-        estimated_tokens=sum(request.chat.estimated_tokens for request in requests),
-        notes=tuple(
-            f"The model did not judge {format_passage_count(count)}: {cause.rstrip('.')}."
-            for cause, count in Counter(causes.values()).items()
-        ),
-        is_complete=not causes,
-    )

@@ -4,14 +4,16 @@ from dataclasses import replace
 
 from engine.diff.comparison import Comparison
 from engine.index.retrieval.passages import Passage
+from engine.index.retrieval.visibility import IGNORED_REASON
 from engine.index.symbol_table import RepositoryIndex
-from engine.judging.judgment import Judgment, format_passage_count, judge_requests
+from engine.judging.claims import format_passage_count, judge_requests
+from engine.judging.judgment import Judgment
 from engine.judging.kinds import WRONG_CLAIM
 from engine.judging.planning import ReviewPlanner
 from engine.judging.selection import MAX_SEARCHED_HUNKS, DisabledRules, Selection, select_passages
 from engine.judging.self_test import build_self_test
 from engine.types.chat import Judge
-from engine.types.finding import RelatedPassage, Usage
+from engine.types.finding import RelatedPassage, SkippedFile, Usage
 
 _RELATED_PASSAGE_COUNT = 5
 NO_JUDGE_NOTE = "Statements about behaviour were not checked, because no model is configured to judge them."
@@ -45,7 +47,7 @@ def judge_change(
         return Judgment(related=_list_related_passages(selection), notes=notes, is_complete=False)
     token_budget = judge.token_budget - build_self_test().chat.estimated_tokens
     plan = ReviewPlanner(selection, index).plan_requests(token_budget)
-    judgment = judge_requests(plan.requests, judge.model)
+    judgment = judge_requests(plan.requests, judge)
     limit_notes = []
     if plan.unread_count:
         limit_notes.append(
@@ -57,11 +59,13 @@ def judge_change(
             f"No related passages were searched for {selection.unsearched_count:,} changed symbols: "
             f"the limit is {MAX_SEARCHED_HUNKS}."
         )
+    ignored_paths = filter(index.repository.is_ignored, (file.source.path for file in comparison.files))
+    skipped = (*selection.skipped, *(SkippedFile(path, IGNORED_REASON) for path in ignored_paths))
     return replace(
         judgment,
         related=() if judgment.usage.judged_passages else _list_related_passages(selection),
         usage=judgment.usage + Usage(unjudged_passages=plan.unread_count),
         notes=(*judgment.notes, *limit_notes),
-        skipped=tuple(selection.skipped),
-        is_complete=judgment.is_complete and not limit_notes and not selection.skipped,
+        skipped=skipped,
+        is_complete=judgment.is_complete and not limit_notes and not skipped,
     )

@@ -8,8 +8,6 @@ from itertools import accumulate
 from engine.candidates import Candidate
 from engine.drafting.comment_draft import CommentDraft
 from engine.generation.protocol import Generator
-from engine.judging.exchange import exchange_requests
-from engine.judging.self_test import build_self_test
 from engine.rules.base import RuleEnvironment
 from engine.rules.missing_doc import rule as missing_doc
 from engine.types.chat import Judge
@@ -24,18 +22,19 @@ def _draft_with_judge(
     files_by_function: Mapping[Function, ParsedFile], environment: RuleEnvironment, judge: Judge
 ) -> tuple[dict[Symbol, CommentDraft], Usage]:
     from engine.drafting import chat_drafts
+    from engine.judging.exchange import exchange_requests
+    from engine.judging.self_test import build_self_test
 
-    requests = {function: chat_drafts.build_request(function) for function in files_by_function}
+    is_ignored = environment.index.repository.is_ignored
+    requests = {f: chat_drafts.build_request(f) for f in files_by_function if not is_ignored(f.path)}
     token_budget = judge.token_budget - build_self_test().chat.estimated_tokens
     totals = accumulate(request.estimated_tokens for request in requests.values())
     functions = [function for function, total in zip(requests, totals, strict=True) if total <= token_budget]
     outcomes: dict[Function, chat_drafts.DraftReply | str]
     outcomes, usage = dict.fromkeys(requests, "the review exceeds the `token-budget`"), Usage()
     if functions:
-        exchange = exchange_requests(
-            [requests[function] for function in functions], judge.model, chat_drafts.parse_reply
-        )
-        outcomes.update(zip(functions, exchange.trusted_outcomes, strict=True))
+        exchange = exchange_requests([requests[function] for function in functions], judge, chat_drafts.parse_reply)
+        outcomes.update(zip(functions, exchange.outcomes, strict=True))
         usage = exchange.usage
     for cause, count in Counter(outcome for outcome in outcomes.values() if isinstance(outcome, str)).items():
         note = f"The large model did not draft {count} of {len(outcomes)} comments: {cause}."

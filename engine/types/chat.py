@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
-from typing import Protocol
+from typing import Literal, Protocol
 
 # A mean over source code and documentation. The engine has no tokenizer for a hosted model.
 CHARACTERS_PER_TOKEN = 3.6
@@ -55,6 +55,12 @@ class ChatFailure:
 
 
 class ChatModel(Protocol):
+    # True if a run only records its requests, and a later run reads the replies.
+    is_batch: bool
+
+    def log_estimate(self, requests: Sequence[ChatRequest]) -> None:
+        """Tell the user the input tokens of those `requests` that have no stored reply."""
+
     def complete_chats(self, requests: Sequence[ChatRequest]) -> Sequence[ChatReply | ChatFailure]:
         """Return one result for each of `requests`, in order. An earlier request has priority for a time budget."""
 
@@ -63,7 +69,16 @@ class ChatModel(Protocol):
 
 
 @dataclass(frozen=True, slots=True)
+class SelfTest:
+    status: Literal["passed", "failed", "unanswered"]
+    # Why the model may not judge; None if it may.
+    rejection: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class Judge:
     model: ChatModel
     # The estimated input tokens of one review. An audit has no budget.
     token_budget: int
+    # The result from an earlier stage of the same run, which is then not repeated.
+    self_test: SelfTest | None = None

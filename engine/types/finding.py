@@ -122,7 +122,7 @@ class Usage:
     input_tokens: int = 0
     output_tokens: int = 0
     judged_passages: int = 0
-    # Beyond the token budget, or in a request without a valid reply.
+    # Beyond the token budget, in a request without a valid reply, or audited without any code as evidence.
     unjudged_passages: int = 0
 
     def __add__(self, other: "Usage") -> "Usage":

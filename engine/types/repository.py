@@ -47,3 +47,6 @@ class Repository(Protocol):
 
     def is_excluded(self, path: str) -> bool:
         """Return whether the settings forbid findings in `path`."""
+
+    def is_ignored(self, path: str) -> bool:
+        """Return whether a .gitignore file matches `path`, even if it is tracked. No model may see such a file."""

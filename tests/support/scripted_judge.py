@@ -49,6 +49,10 @@ class ScriptedModel:
     alter_reply: object = lambda _request, reply: reply
     batches: list = field(default_factory=list)
     discarded: list = field(default_factory=list)
+    is_batch: bool = False
+
+    def log_estimate(self, requests):
+        pass
 
     def complete_chats(self, requests):
         self.batches.append(requests)
@@ -60,7 +64,9 @@ class ScriptedModel:
     @property
     def messages(self):
         """The user message of every request except the self-test."""
-        return [request.user_message for batch in self.batches for request in batch[1:]]
+        return [
+            request.user_message for batch in self.batches for request in batch if request != build_self_test().chat
+        ]
 
 
 class _Repository(MemoryRepository):

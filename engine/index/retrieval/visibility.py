@@ -9,10 +9,12 @@ from engine.parsing.file_classification import is_generated_or_vendored, is_prod
 from engine.types.parsed_file import ParsedFile
 from engine.types.source import Source, encode
 
+IGNORED_REASON = "ignored by git, so the model did not read it"
+
 
 def is_visible_path(path: str, index: RepositoryIndex) -> bool:
-    """Return False for a test, and for an excluded, generated or vendored path."""
-    return is_production_path(path) and not index.repository.is_excluded(path)
+    """Return False for a test, and for an excluded, ignored, generated or vendored path."""
+    return is_production_path(path) and not index.repository.is_excluded(path) and not index.repository.is_ignored(path)
 
 
 def _is_generated(file: ParsedFile) -> bool:

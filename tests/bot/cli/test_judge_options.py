@@ -2,6 +2,8 @@
 
 import json
 import re
+import subprocess
+import sys
 
 import pytest
 
@@ -195,6 +197,60 @@ def test_git_ignored_file_is_not_sent_even_if_it_is_named(repo, server):
         skipped = run_docverb("check", argument, "--audit", "--format", "json").json["skipped"]
         assert skipped == [{"path": "private/keys.py", "reason": "ignored by git, so the model did not read it"}]
     assert server.payloads == []
+
+
+@pytest.mark.parametrize("command", [REVIEW, (*REVIEW, "--head", "HEAD"), AUDIT])
+def test_tracked_file_that_matches_gitignore_is_not_sent(repo, server, command):
+    secret = 'def pick_job(jobs):\n    """SECRET: pick a job."""\n    return SECRET\n'
+    repo.commit(dict.fromkeys(["local/edited.py", "local/deleted.py", ":odd.py", "app/keys.py"], secret))
+    commit_change(repo)
+    undocumented = "\n\ndef drain_queue(queue):\n    while queue:\n        queue.pop().cancel(SECRET)\n"
+    repo.commit({"local/edited.py": secret + undocumented, "local/deleted.py": None})
+    repo.commit({".gitignore": "local/\r\n*odd.py\r\n*.md\r\n!README.md\r\n", "app/.gitignore": "/keys.py\n"})
+    document = run_docverb(*command, "--requests", "requests", "--format", "json").json
+    assert {"path": "local/edited.py", "reason": "ignored by git, so the model did not read it"} in document["skipped"]
+    assert "earliest job" in repo.read("requests")
+    assert "SECRET" not in repo.read("requests")
+
+
+def test_audit_prints_its_estimate_first_with_batch_files(repo):
+    commit_change(repo)
+    first_line = run_docverb(*AUDIT, "--requests", "requests").err.splitlines()[0]
+    assert re.fullmatch(r"Unanswered: 2 requests, about [\d,]+ input tokens; 0 more in --replies.", first_line)
+
+
+def test_self_test_is_counted_once_in_a_review_with_drafts(repo):
+    commit_change(repo)
+    repo.write({"queue.py": "def drain_queue(queue):\n    while queue:\n        queue.pop().cancel()\n"})
+    usage = run_docverb(*REVIEW, "--requests", "requests", "--format", "json").json["usage"]
+    assert usage["requests"] == len(repo.read("requests").splitlines()) > 2
+
+
+def test_malformed_self_test_reply_rejects_the_model_for_every_replayed_commit(repo, tmp_path):
+    commit_change(repo)
+    repo.commit({"jobs.py": NEW_CODE.replace("get_start_time", "get_end_time")})
+    command, requests, replies = ("review", "--last", "2"), tmp_path / "requests", tmp_path / "replies"
+    run_docverb(*command, "--requests", requests)
+    answer_requests(requests, replies, lambda body: "Sorry." if "find_locker" in str(body) else get_reply_text(body))
+    assert collect_findings(*command, "--replies", replies) == []
+
+
+def test_audit_keeps_the_baseline_entry_of_a_passage_that_it_does_not_send(repo, server):
+    commit_change(repo, "baseline: known.json\n")
+    run_docverb(*AUDIT, "--update-baseline")
+    repo.write({"jobs.py": NEW_CODE.replace("pick_job", "select_job")})
+    run_docverb("check", "README.md", "--audit", "--update-baseline")
+    assert "wrong-claim" in repo.read("known.json")
+
+
+def test_check_imports_no_retrieval_or_request_module(repo):
+    commit_change(repo)
+    script = "import sys; from bot.cli.main import main; main(['check', 'jobs.py']); print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert {name for name in modules if re.match(r"engine\.(judging|index\.retrieval)\.|httpx", name)} == {
+        "engine.judging.judgment",
+        "engine.judging.kinds",
+    }
 
 
 def test_gate_in_the_action_warns_if_no_model_judges(repo, github, tmp_path, monkeypatch):

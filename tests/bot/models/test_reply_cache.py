@@ -83,6 +83,6 @@ def test_concurrent_writers_lose_no_reply(tmp_path):
 
 def test_estimate_counts_only_what_is_not_cached(tmp_path, capsys):
     list_sent_requests(tmp_path, REQUESTS[:3])
-    CachingChatModel(ReversingTransport(), tmp_path, logs_estimate=True).complete_chats(REQUESTS)
+    CachingChatModel(ReversingTransport(), tmp_path).log_estimate(REQUESTS)
     expected = f"Sending 1 request, about {REQUESTS[3].estimated_tokens} input tokens; 3 more cached.\n"
     assert capsys.readouterr().err == expected

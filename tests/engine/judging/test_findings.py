@@ -51,7 +51,7 @@ def test_findings_from_one_edit_share_a_cause_and_show_the_code():
         "The comment says `a short while`, but this change has `coolDown(45);` in `Oven.java:8`. "
         "A language model finds that they disagree; either may be the mistake."
     )
-    assert (comment.introduced, page.introduced, len(model.batches)) == (True, True, 1)
+    assert (comment.introduced, page.introduced, len(model.messages)) == (True, True, 1)
 
 
 @pytest.mark.parametrize(
@@ -265,7 +265,6 @@ def build_self_test_reply(*passage_numbers):
     ("result", "is_judged"),
     [
         (build_self_test_reply(3, 5), True),
-        (ChatFailure("no reply"), True),
         (build_self_test_reply(), False),
         (build_self_test_reply(3), False),
         (build_self_test_reply(3, 4, 5), False),
@@ -279,6 +278,17 @@ def test_model_that_fails_the_self_test_judges_nothing(result, is_judged):
     report = review_texts(TEXTS, model)
     assert bool(list_model_findings(report)) == is_judged == (report.usage.unjudged_passages == 0)
     assert any("failed the self-test" in note for note in report.notes) != is_judged
+
+
+@pytest.mark.parametrize("is_batch", [False, True])
+def test_absent_self_test_reply_is_tolerated_only_in_a_batch(is_batch):
+    def alter_reply(request, reply):
+        return ChatFailure("timeout") if request == build_self_test().chat else reply
+
+    model = ScriptedModel([create_claim("stays hot", EVIDENCE)], alter_reply, is_batch=is_batch)
+    report = review_texts(TEXTS, model)
+    assert bool(list_model_findings(report)) == bool(model.messages) == is_batch
+    assert any("timeout (in the self-test)" in note for note in report.notes) != is_batch
 
 
 def test_cached_replies_cost_no_tokens():

@@ -3,6 +3,7 @@
 import pytest
 
 from engine.judging.review import NO_JUDGE_NOTE
+from engine.judging.self_test import build_self_test
 from engine.types.chat import estimate_tokens
 from tests.support.scripted_judge import ScriptedModel, audit_texts, read_passages, review_texts
 
@@ -97,7 +98,7 @@ def test_hidden_text_is_never_sent(path, text):
     model = ScriptedModel()
     review_texts(texts, model)
     audit_texts(texts, ["kettle.py", "guide.md"], model)
-    assert len(model.batches) == 2
+    assert model.batches.count([build_self_test().chat]) == 2
     assert "SECRET" not in "".join(model.messages)
 
 
