@@ -121,8 +121,8 @@ def _collect_change_candidates(
     old_candidates = dict(zip(old_contexts, collect_candidates(list(old_contexts.values())), strict=True))
     return [
         candidate
-        for index, (_, candidates) in enumerate(reported)
-        for candidate in mark_existing_mistakes(candidates, old_candidates.get(index, ()))
+        for index, (context, candidates) in enumerate(reported)
+        for candidate in mark_existing_mistakes(context, candidates, old_candidates.get(index, ()))
     ]
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Sequence
 
 from engine.types.symbol import Field, Symbol, Type
 
-_UNNAMED_KINDS = ("inline", "page")
+UNNAMED_KINDS = ("inline", "page")
 
 
 def _get_doc_text(symbol: Symbol) -> str:
@@ -29,10 +29,10 @@ def _get_declaration_without_name(symbol: Symbol) -> Hashable | None:
 _MATCH_KEYS: list[tuple[Callable[[Symbol], Hashable | None], bool]] = [
     (lambda s: (s.path, s.scope, s.name, s.code, _get_doc_text(s)), False),
     (lambda s: (s.path, s.scope, s.name, _get_doc_text(s)), False),
-    (lambda s: None if s.kind in _UNNAMED_KINDS else (s.path, s.scope, s.name), False),
+    (lambda s: None if s.kind in UNNAMED_KINDS else (s.path, s.scope, s.name), False),
     (lambda s: (s.language, s.name, s.code, _get_doc_text(s)), False),
-    (lambda s: None if s.kind in _UNNAMED_KINDS else (s.language, s.scope, s.name), True),
-    (lambda s: None if s.kind in _UNNAMED_KINDS else (s.path, s.name), True),
+    (lambda s: None if s.kind in UNNAMED_KINDS else (s.language, s.scope, s.name), True),
+    (lambda s: None if s.kind in UNNAMED_KINDS else (s.path, s.name), True),
     (lambda s: (s.path, s.scope, _get_doc_text(s)) if s.doc else None, True),
     (lambda s: (s.path, s.scope, s.name, s.code) if s.kind == "inline" else None, True),
     (_get_declaration_without_name, True),

@@ -1,10 +1,13 @@
 """Decide which symbols a review checks, and which of their mistakes the change introduced."""
 
+import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
 from engine.candidates import Candidate
 from engine.diff.comparison import Comparison
+from engine.diff.symbol_matching import UNNAMED_KINDS
 from engine.parsing.file_classification import is_generated_or_vendored
 from engine.rules.base import RuleContext, RuleEnvironment
 from engine.rules.coverage import Coverage
@@ -49,12 +52,28 @@ def list_old_contexts(contexts: Sequence[RuleContext], environment: RuleEnvironm
     }
 
 
-def mark_existing_mistakes(candidates: Sequence[Candidate], old_candidates: Sequence[Candidate]) -> list[Candidate]:
-    """Return one symbol's `candidates`, with `introduced` cleared on those that its old version also has."""
+def _join_removed_texts(environment: RuleEnvironment) -> dict[str, str]:
+    """Return, by path, the page blocks and inline comments that the change removes or edits."""
+    texts = defaultdict(list)
+    for change in environment.comparison.symbol_changes if environment.comparison else ():
+        if change.status == "removed" and change.symbol.kind in UNNAMED_KINDS and change.symbol.doc:
+            texts[change.symbol.path].append(change.symbol.doc.raw)
+    return {path: "\n".join(parts) for path, parts in texts.items()}
+
+
+def mark_existing_mistakes(
+    context: RuleContext, candidates: Sequence[Candidate], old_candidates: Sequence[Candidate]
+) -> list[Candidate]:
+    """Return the `candidates` of `context`, with `introduced` cleared on those that its old version also has."""
     old_keys = {candidate.key for candidate in old_candidates}
-    return [
-        replace(candidate, introduced=False)
-        if candidate.key in old_keys and not candidate.external_cause
-        else candidate
-        for candidate in candidates
-    ]
+    # An edited page block or inline comment may have no old version, since it has no name to be matched by.
+    is_unmatched = context.old_symbol is None and context.symbol.kind in UNNAMED_KINDS
+    old_text = context.environment.get_shared(_join_removed_texts).get(context.symbol.path, "") if is_unmatched else ""
+
+    def is_existing(candidate: Candidate) -> bool:
+        if candidate.key in old_keys:
+            return not candidate.external_cause
+        words = rf"(?<![\w/#-]){re.escape(candidate.words)}(?![\w/#-])"
+        return bool(old_text and not candidate.cause and re.search(words, old_text))
+
+    return [replace(candidate, introduced=False) if is_existing(candidate) else candidate for candidate in candidates]

@@ -69,6 +69,10 @@ def create_line_fingerprint_key(context: RuleContext, offset: int, words: str) -
     return f"{words}:{sha256(encode(key[0])).hexdigest()[:8]}:{key[1]}"
 
 
+def _collect_doc_texts(files: Iterable[ParsedFile]) -> set[str]:
+    return {symbol.doc.raw for file in files for symbol in file.symbols if symbol.doc}
+
+
 class MentionSearch:
     """Loads the files that may have mentions, within `MAX_PARSED_FILES`, and records the limits that are reached."""
 
@@ -124,10 +128,15 @@ class MentionSearch:
                 self._coverage.record_unread(part)
 
     @cached_property
-    def _old_documentation(self) -> str:
-        files = self.comparison.old_files.values()
-        return "\n".join({symbol.doc.raw for file in files for symbol in file.symbols if symbol.doc})
+    def _old_doc_texts(self) -> set[str]:
+        return _collect_doc_texts(self.comparison.old_files.values())
+
+    @cached_property
+    def _replaced_documentation(self) -> str:
+        return "\n".join(self._old_doc_texts - _collect_doc_texts(self.comparison.files))
 
     def predates_change(self, symbol: Symbol, words: str) -> bool:
         """Return False if the change itself wrote `words`. Editing, rewrapping or moving their line does not count."""
-        return symbol.path not in self.changed_files or words in self._old_documentation
+        if symbol.path not in self.changed_files or (symbol.doc and symbol.doc.raw in self._old_doc_texts):
+            return True
+        return words in self._replaced_documentation

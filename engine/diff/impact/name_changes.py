@@ -173,7 +173,8 @@ class NameChangeExtractor:
             new_names = [parameter.name for parameter in new.parameters]
             is_variadic = any(parameter.variadic for parameter in new.parameters)
             for index, name in enumerate(old_names):
-                if not IDENTIFIER.fullmatch(name) or name in new_names:
+                # A leading underscore only marks the parameter as unused.
+                if not IDENTIFIER.fullmatch(name) or name in new_names or f"_{name}" in new_names:
                     continue
                 replacement = new_names[index] if len(new_names) == len(old_names) else ""
                 is_certain = bool(replacement) and replacement not in old_names

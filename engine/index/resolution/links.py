@@ -132,6 +132,10 @@ class Links:
         is_named = any(name in self._index.read_text(other) for other in self._index.find_code_paths(name))
         return is_named or join(dirname(path), name.partition(".")[0]) in self._file_stems
 
+    def _is_in_copied_package(self, path: str) -> bool:
+        """Return whether `path` is in a subdirectory with its own license, which may be part of another project."""
+        return "/" in path and join(dirname(path), "LICENSE") in self._file_stems
+
     def resolve_file(self, link: Link, target: str, page_path: str) -> Status:
         """Return whether the file or directory of `link`, which the page at `page_path` spells `target`, exists."""
         if self.exists(link.path):
@@ -153,7 +157,8 @@ class Links:
             other_pages = ("", dirname(page_path), *self._site_directories)
             if any((other := parse_link(target, page)) and self.exists(other.path) for page in other_pages):
                 return "unknown"
-        return "unknown" if self._is_generated(link.path) else "absent"
+        is_in_omitted_directory = parent not in self._directories and self._is_in_copied_package(page_path)
+        return "unknown" if is_in_omitted_directory or self._is_generated(link.path) else "absent"
 
     def resolve_anchor(self, link: Link) -> Status:
         """Return whether the Markdown page of `link` has its anchor, under any generator's rules for slugs."""

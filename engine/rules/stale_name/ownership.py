@@ -135,6 +135,7 @@ class Mention:
         is_in_sentence = _MID_SENTENCE.search(reference.before) and not re.match(r" [A-Z]", reference.after)
         is_type = self.is_removed_from_file and isinstance(self.change.symbol, Type)
         is_go_name = self.scope.symbol.traits.doc_tool == "godoc" and not name.isupper()
+        is_go_name = is_go_name and name not in self.scope.file.get_view(extract_words)
         return bool(is_in_sentence) and is_replaced and (is_type or is_go_name)
 
     def _is_declaring_type(self, declaration: Symbol) -> bool:

@@ -9,7 +9,7 @@ from engine.diff.impact.name_changes import NameChange
 from engine.index.proximity import get_language_family
 from engine.index.resolution import Resolver, is_library_path
 from engine.index.symbol_table import RepositoryIndex
-from engine.parsing.file_classification import is_generated_or_vendored, is_test_path
+from engine.parsing.file_classification import is_generated_or_vendored
 from engine.patterns import compile_lazily
 from engine.types.parsed_file import ParsedFile
 from engine.types.symbol import Function, Type
@@ -52,13 +52,14 @@ class RemainingNames:
 
     def was_only_declaration(self, change: NameChange) -> bool:
         """Return whether no library code declares the old name, or uses it with another meaning."""
-        # A test that has a removed name shows that it comes from elsewhere. After a rename, the test is only stale.
+        # A test, a sample or a dependency that has a removed name shows that it comes from elsewhere. After a rename,
+        # that code is only stale.
         return not self._is_name_used(change.old_name, _get_use_pattern(change), not change.new_name)
 
-    def _find_name_use(self, name: str, use_pattern: str, includes_tests: bool) -> bool:
+    def _find_name_use(self, name: str, use_pattern: str, includes_all_code: bool) -> bool:
         use = re.compile(use_pattern.format(name=re.escape(name)), re.MULTILINE)
         for path in filter(get_language_family, self._index.find_code_paths(name)):
-            if is_library_path(path) or (includes_tests and is_test_path(path)):
+            if includes_all_code or is_library_path(path):
                 if (file := self._index.load_file(path)) is None:
                     return True
                 symbols = [symbol for symbol in file.symbols_by_name.get(name, ()) if not symbol.test]

@@ -79,7 +79,9 @@ def _resolves_to_key(mention: Mention) -> bool:
     if not is_compound:
         is_code = is_quoted or mention.is_assigned
         is_specific = "-" in name or is_compound_identifier(name) or mention.is_removed_from_file
-        if not (is_code and (is_specific or mention.is_in_own_call)):
+        callee = mention.call.name if mention.call and mention.is_in_own_call else ""
+        is_passed_to_declaring_file = callee in mention.scope.code_file.symbols_by_name
+        if not (is_code and (is_specific or is_passed_to_declaring_file)):
             return False
     owner = mention.owner
     if owner.kind == "external" or (owner.kind == "unknown" and "." in name) or not mention.is_in_package:

@@ -1,0 +1,64 @@
+"""A review reports as introduced only what the change made false."""
+
+import pytest
+
+from tests.support.scripted_judge import review_texts
+
+SESSION = 'def connect(**kwargs):\n    return kwargs["«backend→driver»"]\n'
+STORE = "class Store:\n    def close(self):\n        pass\n«\n    def get_one(self):\n        pass\n→»"
+
+
+def list_introduced(texts):
+    findings = review_texts(texts, None).findings
+    return [(finding.path, finding.line) for finding in findings if finding.introduced]
+
+
+@pytest.mark.parametrize(
+    ("texts", "expected"),
+    [
+        ({"a.rs": "trait A {\n    /// Writes into `out`.\n    fn f(&self, «out→_out»: u8) {}\n}\n"}, []),
+        ({"a.rs": "trait A {\n    /// Writes into `out`.\n    fn f(&self, «out→output»: u8) {}\n}\n"}, [("a.rs", 2)]),
+        ({"session.py": SESSION, "a.md": "```python\nconnect(backend=1)\n```\n"}, [("a.md", 2)]),
+        (
+            {
+                "session.py": SESSION,
+                "zip.py": "def compress(backend):\n    pass\n",
+                "a.md": "```python\ncompress(backend=1)\n```\n",
+            },
+            [],
+        ),
+        ({"store.py": STORE, "a.md": "Call `get_one`.\n"}, [("a.md", 1)]),
+        ({"store.py": STORE, "a.md": "Call `get_one`.\n", "examples/b.py": "import db\n\ndb.get_one()\n"}, []),
+    ],
+)
+def test_name_that_keeps_a_meaning_is_not_stale(texts, expected):
+    assert list_introduced(texts) == expected
+
+
+@pytest.mark.parametrize(("result", "expected"), [("base.Backend", []), ("int", [("a.go", 7)])])
+def test_capitalized_word_may_be_an_imported_type(result, expected):
+    code = (
+        'package a\n\nimport "x.io/base"\n\ntype «Backend→remote» struct{ size int }\n\n'
+        f"// New initializes a Backend and starts it.\nfunc New() {result} {{ return &«Backend→remote»{{}} }}\n"
+    )
+    assert list_introduced({"a.go": code}) == expected
+
+
+def test_new_comment_may_name_the_old_function():
+    code = (
+        "// Step 1 is `onBodyEnd`.\nrun();\n«→// Here, `onBodyEnd` would hang.\n»"
+        "function «onBodyEnd→onBodyRead»(response) { return response.body; }\n"
+    )
+    assert list_introduced({"a.js": code}) == [("a.js", 1)]
+
+
+def test_edited_paragraph_introduces_only_its_new_dead_link():
+    page = "# A\n\nSee «the→this» [guide](docs/guide.md).\n«→See the [index](docs/index.md).\n»"
+    findings = review_texts({"README.md": page, "docs/other.md": "# B\n"}, None).findings
+    assert sorted((finding.line, finding.introduced) for finding in findings) == [(3, False), (4, True)]
+
+
+@pytest.mark.parametrize(("name", "expected"), [("LICENSE", []), ("notes.md", [("lib/parser/README.md", 3)])])
+def test_copied_package_may_omit_a_directory(name, expected):
+    page = "# Parser\n«→\nSee the [design](docs/design.md).\n»"
+    assert list_introduced({"lib/parser/README.md": page, f"lib/parser/{name}": "Text.\n"}) == expected
