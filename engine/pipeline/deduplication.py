@@ -35,14 +35,14 @@ def deduplicate_candidates(candidates: Sequence[Candidate]) -> list[Candidate]:
     return kept
 
 
-def _get_range(candidate: Candidate) -> tuple[_Position, _Position]:
+def _get_range(candidate: Candidate, span: tuple[int, int]) -> tuple[_Position, _Position]:
     assert candidate.symbol.doc
-    start, end = candidate.span
+    start, end = span
     return candidate.symbol.doc.get_position(start), candidate.symbol.doc.get_position(end)
 
 
 def merge_claims(candidates: Sequence[Candidate], claims: Sequence[Candidate]) -> list[Candidate]:
-    """Return the rules' `candidates`, and those of the judge's `claims` that overlap none of them.
+    """Return the rules' `candidates`, and those of the judge's `claims` that overlap neither them nor their edits.
 
     A candidate without a fix takes that of an overlapping claim.
     """
@@ -50,9 +50,11 @@ def merge_claims(candidates: Sequence[Candidate], claims: Sequence[Candidate]) -
     ranges_by_path: dict[str, list[tuple[int, _Position, _Position]]] = defaultdict(list)
     for index, candidate in enumerate(candidates if claims else ()):
         if candidate.symbol.doc:
-            ranges_by_path[candidate.symbol.path].append((index, *_get_range(candidate)))
+            edits = candidate.fix if isinstance(candidate.fix, tuple) else ()
+            for span in (candidate.span, *((edit.start, edit.end) for edit in edits)):
+                ranges_by_path[candidate.symbol.path].append((index, *_get_range(candidate, span)))
     for claim in claims:
-        start, end = _get_range(claim)
+        start, end = _get_range(claim, claim.span)
         ranges = ranges_by_path[claim.symbol.path]
         overlapping = [index for index, other_start, other_end in ranges if other_start < end and start < other_end]
         if not overlapping:

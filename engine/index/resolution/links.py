@@ -32,7 +32,7 @@ _HEADING = compile_lazily(
 _EXPLICIT_ANCHOR = compile_lazily(r"(?mi)\b(?:id|name)=[\"']?([^\"'<>\n]++)|\{[ :/*]*+#([^\s}]++)|^\(([^()\n]++)\)=$")
 _HEADING_MARKUP = compile_lazily(r"\]\([^()]*+\)|\]\[[^\[\]]*+\]|</?\w[^<>]*+>|&\w++;|\{[^{}]*+\}$")
 # Syntax with which a site generator adds headings to a page.
-_GENERATED_CONTENT = compile_lazily(r"(?m)^(?::::+ ?\w+\.|:::+\{|import |```+\{)|\{[{%!]|-8<-|<!--\s*@?include")
+_GENERATED_CONTENT = compile_lazily(r"(?m)^(?::::+ \S|:::+\w+\.|:::+\{|import |```+\{)|\{[{%!]|-8<-|<!--\s*@?include")
 # The anchors that a forge or a generator adds to any page.
 _IMPLICIT_ANCHOR = compile_lazily(r"(?i)|top|readme|toc|(?:table-of-)?contents|L\d.*|(?:fn|footnote).*")
 

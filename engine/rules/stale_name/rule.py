@@ -14,7 +14,9 @@ def _check_symbol(context: RuleContext) -> Iterator[Candidate]:
     if context.is_changed and context.symbol.kind == "function":
         if context.old:
             table = context.environment.get_shared(build_mention_table)
-            yield from check_own_parameters(context, table.parameter_changes.get(context.symbol, ()))
+            reported = {mention.change.old_name for mention in table.mentions.get(context.symbol, ())}
+            changes = table.parameter_changes.get(context.symbol, ())
+            yield from check_own_parameters(context, (change for change in changes if change.old_name not in reported))
             yield from check_signature_types(context, context.old)
         yield from check_leading_name(context)
 

@@ -170,6 +170,13 @@ def test_two_claims_about_one_sentence_give_one_finding_with_both_edits():
     assert re.search(r"stays cool.*the fan\.", apply_model_fixes(TEXTS, "Oven.java", report), re.DOTALL)
 
 
+def test_claim_about_words_that_a_rule_corrects_is_not_repeated():
+    comment = '"""Add them.\n\n    :type zones: list\n    :param zones: Zones.\n    """'
+    code = f"def add(new_zones):\n    {comment}\n    return go(new_zones)\n"
+    model = ScriptedModel([create_claim(":type zones:", "def add(new_zones):")])
+    assert [finding.rule for finding in audit_texts({"a.py": code}, ["a.py"], model).findings] == ["stale-param"]
+
+
 def test_fingerprint_survives_another_quote_of_the_sentence():
     keys = [
         list_model_findings(review_claims(create_claim(quote, EVIDENCE)))[0].fingerprint_key

@@ -33,6 +33,7 @@ ALIVE = {
     "ignored": ("README.md", "[a](docs/out/api.md)", GUIDE | {"docs/.gitignore": "out/\n"}),
     "generated": ("README.md", "[a](docs/cli.md)", GUIDE | {"Makefile": "docs/cli.md:\n\tgen\n"}),
     "generated headings": ("docs/a.md", "::: shop.Client\n\n[a](#shop.Client.close)", SITE),
+    "generator plugin": ("docs/a.md", "::: mkdocs-click\n    :module: shop.cli\n\n[a](#shop-build)", SITE),
     "template": (".github/pull_request_template.md", "[a](../blob/main/docs/guide.md)", GUIDE),
 }
 
