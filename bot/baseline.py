@@ -95,7 +95,9 @@ def read_base_baseline(base: Snapshot, new: Snapshot, path: str) -> Baseline:
 
 def _may_be_renamed(entry: Entry, finding: Finding, history: RenameHistory) -> bool:
     new_paths = history.find_new_paths(entry.path)
-    return not finding.introduced if new_paths is None else finding.path in new_paths
+    if new_paths is None:
+        return not finding.introduced and basename(entry.path) == basename(finding.path)
+    return finding.path in new_paths
 
 
 def match_findings(findings: Sequence[Finding], baseline: Baseline, history: RenameHistory) -> dict[int, Entry]:

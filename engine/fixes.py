@@ -4,11 +4,14 @@ from codecs import BOM_UTF8
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import astuple
+from itertools import takewhile
 
 from engine.parsing.link_targets import find_link_targets
 from engine.parsing.page_comparison import PageComparator
 from engine.parsing.pages.formats import detect_page_format
+from engine.parsing.pages.history import is_dated_article
 from engine.parsing.tokens import create_code_comparator
+from engine.patterns import compile_lazily
 from engine.types.finding import Edit, Fix
 from engine.types.source import Source, UnreadableError, encode
 from engine.types.symbol import Doc
@@ -16,6 +19,9 @@ from engine.types.symbol import Doc
 # Verification reparses the file for each batch of fixes. The fixes that remain after this many bytes are withheld.
 _MAX_VERIFIED_BYTES = 10_000_000
 _MAX_VERIFIED_PAGE_BYTES = 4_000_000
+_MAX_TABLE_LINES = 200
+_UNDERLINE = compile_lazily(r"\s*+[-=~^]{3,}+\s*+")
+_TABLE_BORDER = compile_lazily(r"\s*+(?:=++ ++=[= ]*+|\+[-=][-=+]++)\s*+")
 
 
 def create_edit_fix(source: Source, doc: Doc, edits: Sequence[Edit]) -> Fix:
@@ -69,6 +75,14 @@ def _has_same_link_targets(source: Source, fix: Fix) -> bool:
     return targets <= old_targets or old_targets <= targets
 
 
+def _keeps_columns(source: Source, fix: Fix) -> bool:
+    """Return False if `fix` changes the length of a title or a table row in a reStructuredText docstring."""
+    if fix.start_line != fix.end_line or "\n" in fix.text or len(fix.text) == len(fix.replaced):
+        return True
+    lines_below = list(takewhile(str.strip, source.lines[fix.end_line : fix.end_line + _MAX_TABLE_LINES]))
+    return not (any(map(_UNDERLINE.fullmatch, lines_below[:1])) or any(map(_TABLE_BORDER.fullmatch, lines_below)))
+
+
 def _bisect_fixes(
     source: Source, fixes: set[Fix], is_equivalent: Callable[[Source], bool], max_bytes: int
 ) -> tuple[set[Fix], int]:
@@ -102,7 +116,7 @@ def select_safe_fixes(
 
     `record_note` receives the cause if some fixes cannot be verified.
     """
-    if not fixes:
+    if not fixes or is_dated_article(source):
         return set()
     is_equivalent: Callable[[Source], bool]
     try:
@@ -111,7 +125,7 @@ def select_safe_fixes(
             candidates = set(filter(page.is_safe_in_block, set(fixes)))
             is_equivalent, max_bytes = page.has_same_structure, _MAX_VERIFIED_PAGE_BYTES
         else:
-            candidates = {fix for fix in fixes if _has_same_link_targets(source, fix)}
+            candidates = {fix for fix in fixes if _has_same_link_targets(source, fix) and _keeps_columns(source, fix)}
             is_equivalent, max_bytes = create_code_comparator(source), _MAX_VERIFIED_BYTES
     except UnreadableError as error:
         safe_fixes: set[Fix] = set()

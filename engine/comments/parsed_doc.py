@@ -12,7 +12,7 @@ from engine.comments.examples import MASK, mask_examples
 from engine.comments.prose import mask_comment_markers
 from engine.parsing.link_targets import FILE_PATH, find_link_targets, find_urls
 from engine.patterns import compile_lazily
-from engine.text.tokenization import CODE_NAME
+from engine.text.tokenization import CODE_NAME, IDENTIFIER
 from engine.types.symbol import Doc, PageBlock, Symbol
 from engine.types.traits import DocTool
 
@@ -66,6 +66,7 @@ _QUALIFIER = compile_lazily(
     r"(?P<operator>[?!]?\.\#?|::|\#|->)\Z"
 )
 _URL_AFTER_LABEL = compile_lazily(r"(?:\(\))?`*+(?:\]\(| <)https?:")
+_INTERSPHINX_PREFIX = compile_lazily(r"(?::external[\w+:-]*+`~?|:`[\w-]++:)\Z")
 _EXAMPLE = compile_lazily(rf"{MASK}(?:\s*+{MASK}++)*+")
 
 
@@ -106,6 +107,10 @@ class DocSentence:
     text: str
     # In a change history, or under a directive such as `versionchanged`.
     is_in_history: bool = False
+
+    @cached_property
+    def lower_case_words(self) -> frozenset[str]:
+        return frozenset(IDENTIFIER.findall(self.text.lower()))
 
     @cached_property
     def is_historical(self) -> bool:
@@ -229,6 +234,10 @@ class ParsedDoc:
         return "".join([*pieces, text[offset:]])
 
     @cached_property
+    def words(self) -> frozenset[str]:
+        return frozenset(IDENTIFIER.findall(self.text))
+
+    @cached_property
     def masked_text(self) -> str:
         """`text` with `MASK` for each non-blank character of an example."""
         if self.is_code_block:
@@ -313,9 +322,10 @@ class ParsedDoc:
             or start in self._links
         ) and start not in self._paths
 
-    def is_external_link_label(self, reference: DocReference) -> bool:
-        """Return whether `reference` ends the label of a link to a URL, so that it may be that site's name."""
-        return bool(_URL_AFTER_LABEL.match(self.doc.raw, reference.end))
+    def is_external_link(self, reference: DocReference) -> bool:
+        """Return whether `reference` ends the label of a link to a URL, or the target of an intersphinx role."""
+        is_intersphinx = reference.is_marked and _INTERSPHINX_PREFIX.search(reference.before[-60:])
+        return bool(is_intersphinx or _URL_AFTER_LABEL.match(self.doc.raw, reference.end))
 
     def get_reference(self, start: int, end: int) -> DocReference:
         """Return the reference whose name is the range from `start` to `end`."""

@@ -3,9 +3,9 @@
 import re
 import string
 
-from engine.index.saved_output import is_saved_output
 from engine.parsing.languages import detect_language
 from engine.parsing.pages.formats import detect_page_format
+from engine.parsing.saved_output import is_saved_output, is_saved_page
 from engine.patterns import compile_lazily
 from engine.types.parsed_file import ParsedFile
 from engine.types.repository import FileWords
@@ -54,7 +54,7 @@ def _split_documentation(source: Source) -> tuple[bytes, bytes]:
     """Return the code and the documentation of `source`."""
     data = source.normalized_data
     if detect_page_format(source.path):
-        return b"", data
+        return b"", b"" if is_saved_page(data) else data
     language = detect_language(source.path)
     if language is None:
         return b"" if is_saved_output(data) else data[:_MAX_OTHER_FILE_BYTES], b""

@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 
+from engine.parsing.pages.formats import detect_page_format
 from engine.patterns import compile_lazily
 from engine.types.source import Source
 
@@ -35,13 +36,15 @@ _TEST_PATH = compile_lazily(
     r"|(^|/)(test[_-][^/]*|conftest|tests?|testing|testutils?|[^/]*[._-](tests?|spec|unittest|stories|bench)"
     r"|[^/]*[a-z\d](Tests?|TestCase|IT))\.\w+$"
 )
+_PAGE_TOPIC = compile_lazily(r"(?i)(?<![^/])(?:(?:docs?|documentation|(?:web)?site)/.*|[^/]*+)\Z")
 _MINIFIED_LINE_BYTES = 500
 FOREIGN_REASON = "generated or vendored"
 
 
 @lru_cache(maxsize=1024)
 def is_test_path(path: str) -> bool:
-    return bool(_TEST_PATH.search(path))
+    # A page may be about testing, and so may a directory of a manual.
+    return bool(_TEST_PATH.search(_PAGE_TOPIC.sub("", path) if detect_page_format(path) else path))
 
 
 def find_foreign_directory(path: str) -> str | None:

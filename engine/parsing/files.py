@@ -7,6 +7,7 @@ from engine.parsing.file_classification import FOREIGN_REASON, is_generated_or_v
 from engine.parsing.languages import detect_language
 from engine.parsing.markup import parse_page
 from engine.parsing.pages.formats import detect_page_format
+from engine.parsing.saved_output import is_saved_page
 from engine.parsing.symbol_extraction import SymbolExtractor
 from engine.parsing.syntax_file import SyntaxFile
 from engine.types.finding import SkippedFile
@@ -40,6 +41,8 @@ def parse_file(source: Source, extract: Extractor = extract_symbols) -> ParsedFi
     """Return the symbols in `source`. Raises UnreadableError, also for a generated or vendored file."""
     if is_generated_or_vendored(source):
         raise UnreadableError(FOREIGN_REASON)
+    if detect_page_format(source.path) and is_saved_page(source.normalized_data):
+        raise UnreadableError("saved output of docverb")
     return extract(source)
 
 

@@ -6,7 +6,7 @@ from engine.types.finding import SkippedFile
 from engine.types.symbol import Doc
 
 # The rules do not read a longer comment or page block.
-MAX_COMMENT_LENGTH = 50_000
+MAX_COMMENT_LENGTH = 200_000
 
 
 def is_oversized(doc: Doc) -> bool:

@@ -97,6 +97,12 @@ class MentionSearch:
         note = f"{self._rule_name} followed this change only through the first {limit}."
         self._coverage.record_limit(self._rule_name, note)
 
+    def record_historical_sentence(self, symbol: Symbol, offset: int) -> None:
+        """Record the line at `offset` in the documentation of `symbol` as unread."""
+        if symbol.doc and not self.index.repository.is_excluded(symbol.path):
+            line = symbol.doc.get_position(offset)[0]
+            self._coverage.record_unread(SkippedFile(symbol.path, "a sentence about past versions", (line, line)))
+
     def load_files(self, paths: Iterable[str], prefilter: re.Pattern[str] | None = None) -> Iterator[ParsedFile]:
         """Yield the production source files and pages among `paths` whose text matches `prefilter`.
 

@@ -17,13 +17,14 @@ from engine.types.finding import Cause, quote_code
 _OPTION = compile_lazily(r"(?<![\w-])--[A-Za-z][\w-]*\w")
 # A whole literal, or the name in a Go struct tag.
 _KEY = compile_lazily(r"""["']([A-Za-z_]\w+(?:[.-]\w+)*)(?:,\w+)*["']""")
+_ENVIRONMENT_PROPERTY = compile_lazily(r"\b(?:process|meta|Bun)\.env\.(\w++)")
 # Code that declares or reads an option or a key, as opposed to passing one to another program or library.
 _OPTION_DECLARATION = compile_lazily(
     r"(?i)add_?(?:argument|option)|\b(?:option|flag|long)\w*\s*[(=]|flag\w*(?:\(\))?\.\w+\("
     r"|\b(?:no|required|optional)_argument\b|(?:==|\bcase|strn?cmp\([^()]*,|equals\(|^)\s*[\"']--[\w-]+[\"'](?:\s*(?:\)|:|=>|\{|\|)|$)"
 )
 _KEY_DECLARATION = compile_lazily(
-    r"(?i)getenv|environ\b|lookupenv|env::var|environmentvariable|getproperty|(?:json|yaml|toml|mapstructure|env):\""
+    r"(?i)getenv|environ\b|lookupenv|\.env\b|env::var|environmentvariable|getproperty|(?:json|yaml|toml|mapstructure|env):\""
     r"|(?:conf|config|settings?|options?|opts|kwargs|params)(?:\[|\.(?:get|pop)\w*\()"
     r"|(?:key|prop\w*|env\w*|opt\w*|\bfeature) *=|\bget\w*\([\"'][a-z]\w*\.\w"
 )
@@ -38,7 +39,8 @@ def _extract_keys(line: str) -> list[str]:
     """Return the options, with their dashes, and the keys in the string literals of `line`."""
     literals = STRING_LITERAL.findall(line) if '"' in line or "'" in line else []
     keys = [match[1] for literal in literals if (match := _KEY.fullmatch(literal))]
-    return [*(option for literal in literals for option in _OPTION.findall(literal)), *keys]
+    options = (option for literal in literals for option in _OPTION.findall(literal))
+    return [*options, *keys, *_ENVIRONMENT_PROPERTY.findall(line)]
 
 
 def iterate_key_changes(edit: FileEdit) -> Iterator[NameChange]:

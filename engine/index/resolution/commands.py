@@ -48,14 +48,19 @@ def _get_nested(document: Any, keys: tuple[str, ...]) -> Any:
     return document
 
 
+def parse_manifest(path: str, text: str) -> Any:
+    """Return the document in the JSON or TOML `text`, or None if it is invalid."""
+    try:
+        return json.loads(text) if path.endswith(".json") else tomllib.loads(text)
+    except (ValueError, RecursionError):
+        return None
+
+
 def _iterate_manifest_programs(path: str, text: str) -> Iterator[str]:
     if not path.endswith((".json", ".toml")):
         yield from (match[match.lastindex or 0] for match in _DECLARED_PROGRAM.finditer(text))
         return
-    try:
-        document = json.loads(text) if path.endswith(".json") else tomllib.loads(text)
-    except (ValueError, RecursionError):
-        return
+    document = parse_manifest(path, text)
     names = [_get_nested(document, keys) for keys in _NAME_KEYS]
     for table in (_get_nested(document, keys) for keys in _SCRIPT_TABLES):
         if isinstance(table, dict | list):

@@ -220,7 +220,10 @@ class Resolver:
         return IDENTIFIER.findall(" ".join(types))
 
     def _resolve_package_name(self, root: str, rest: Sequence[str], scope: Scope) -> Owner | None:
-        """Resolve a JavaScript package's name, which by convention also names its export or its instance."""
+        """Resolve the name of a Go module, or of a JavaScript package, which by convention also names its export."""
+        for target, path in self.packages.get_named_packages("go").items() if scope.family == "go" else ():
+            if re.search(rf"\b{re.escape(root)}(?:/v\d+)?$", target):
+                return self._resolve_members(Owner("module", root, module=ModulePath(path, is_flat=True)), rest, "go")
         directory = self.packages.get_named_packages("javascript").get(root)
         owner = None if directory is None else Owner("value", root, module=ModulePath(directory))
         return owner and self._resolve_members(owner, rest, scope.family)
@@ -292,13 +295,17 @@ class Resolver:
         has_own_wildcard = len(wildcards) < sum(imported.name == "*" for imported, _ in imports)
         return roots, not has_own_wildcard and not all(map(_STANDARD_LIBRARY.match, wildcards))
 
-    def names_external_project(self, offset: int, scope: Scope) -> bool:
-        """Return whether the sentence at `offset` names another project that the examples or the code import."""
+    def list_imported_projects(self, scope: Scope) -> set[str]:
+        """Return the other projects that the examples or the code import, in lower case."""
         code_roots = self._list_external_roots(
             ((imported, scope.family) for imported in scope.code_file.imports), scope.code_file.source.path
         )
-        roots = code_roots | self._get_external_imports(scope.examples, scope.symbol.path)[0]
-        return not roots.isdisjoint(IDENTIFIER.findall(parse_doc(scope.symbol).find_sentence(offset).text.lower()))
+        return code_roots | self._get_external_imports(scope.examples, scope.symbol.path)[0]
+
+    def names_external_project(self, offset: int, scope: Scope) -> bool:
+        """Return whether the sentence at `offset` names one of `list_imported_projects`."""
+        words = parse_doc(scope.symbol).find_sentence(offset).lower_case_words
+        return not self.list_imported_projects(scope).isdisjoint(words)
 
     def has_external_wildcard(self, scope: Scope) -> bool:
         """Return whether the examples import every name of another project, and of no module of the repository."""

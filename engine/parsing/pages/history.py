@@ -8,6 +8,7 @@ from posixpath import basename, dirname, splitext
 from engine.parsing.languages import detect_language
 from engine.parsing.pages.formats import detect_page_format
 from engine.patterns import compile_lazily
+from engine.types.source import Source
 
 HISTORY_PAGE_REASON = "a page about past versions"
 HISTORY_SECTION_REASON = "a section about past versions"
@@ -22,7 +23,8 @@ _SUBJECT = r"""
 _HISTORICAL_TITLE = compile_lazily(
     rf"""
     (?:(?:project|version|release|revision|recent|api|breaking)[ ]){{0,3}}{_SUBJECT}
-        (?:[ ](?:guides?|notes|features|apis?))?
+        (?:[ ](?:guides?|notes))?
+    | deprecated[ ](?:features|apis?)
     | (?=.*\b{_VERSION}).*\b(?:{_SUBJECT}|migrate|(?:new|changed|removed)[ ]in|(?:19|20)\d\d)\b.*
     | (?:migrat\w++|upgrad\w++|porting)[ ](?:from|to[ ]v?\d).* | migrat(?:ing|ion)[ ]to[ ].*
     | (?:whats[ ]?new|breaking[ ]changes|changes[ ]since|changelog[ ]for)\b.* | .*\b(?:migration|upgrade)[ ]guides?
@@ -41,11 +43,12 @@ _SECTION_NUMBER = compile_lazily(
 _LINK_TARGET = compile_lazily(r"(?<=\])\([^()]*+\)|\{[^{}]*+\}|<[^<>]*+>")
 _ARCHIVE_DIRECTORY = compile_lazily(
     r"blog|posts|rfcs?|adrs?|proposals?|proposed|archived?|versioned docs|release|migrations|(?:19|20)\d\d(?: \d\d.*)?"
+    r"|old|announcements|changelog\.d"
 )
 # A dated article or review, an enhancement proposal, a log of decisions, or a plan.
 _ARCHIVE_PAGE = compile_lazily(
     r"(?:.* )?(?:19|20)\d\d ?[01]\d ?[0-3]\d\b.*|.*review.*(?:19|20)\d\d.*|(?:[a-z]{1,2}ep|rfc|adr) ?\d+.*"
-    r"|decisions|(?:project )?plan|migrations|migrate"
+    r"|(?:19|20)\d\d [01]\d .*|decisions|(?:project )?plan|migrations|migrate"
 )
 # A file or a directory directly in one of these is named after code.
 _CODE_PARENTS = ("packages", "crates", "libs", "modules", "plugins", "api", "reference")
@@ -53,6 +56,12 @@ _CODE_PARENTS = ("packages", "crates", "libs", "modules", "plugins", "api", "ref
 _DOCUMENTATION_ROOT = compile_lazily(r"(?i)(?:^|/)(?:docs?|documentation|(?:web)?site|www|content)/")
 _MANIFESTS = ("go.mod", "package.json", "pyproject.toml", "Cargo.toml", "pom.xml")
 _VERSION_DIRECTORY = compile_lazily(r"(?:v|version[-_]?|(?=\d++\.)|[\w-]+-(?=\d++\.x))(\d{1,9}(?:\.(?:\d{1,9}|x))*+)")
+# In front matter, in a bibliographic field, or in ABlog's directive.
+_PUBLICATION_DATE = compile_lazily(
+    r"(?im)(?:\A(?:---|\+\+\+).*+\n(?:(?!---|\+\+\+).*+\n)*?(?:pub\w*)?date ?[:=]"
+    r"|^:date:|^\.\. post::).*\b(?:19|20)\d\d"
+)
+_METADATA_LINES = 30
 _CURRENT_DIRECTORIES = ("latest", "current", "next", "dev", "main", "master", "stable")
 
 
@@ -67,6 +76,11 @@ def is_historical_title(title: str) -> bool:
     if re.fullmatch(r"\W*`+[A-Za-z_]+`+\W*|\w+\(\)", title):
         return False
     return bool(_HISTORICAL_TITLE.fullmatch(_SECTION_NUMBER.sub("", _normalize_title(title))))
+
+
+def is_dated_article(source: Source) -> bool:
+    """Return whether `source` is a page with a date in its metadata. It is read, since some manuals date every page."""
+    return bool(detect_page_format(source.path) and _PUBLICATION_DATE.search("\n".join(source.lines[:_METADATA_LINES])))
 
 
 def _parse_directory_version(directory: str) -> tuple[int, ...]:
@@ -125,7 +139,9 @@ class PageHistory:
         relative_path = path.removeprefix(f"{directory}/")
         is_index = splitext(relative_path)[0].lower() in ("readme", "index")
         return (
-            _parse_directory_version(directory) < max(versions.values(), default=())
+            # Docusaurus keeps the translations of each released version in such a directory.
+            basename(parent).startswith("docusaurus-plugin-content-docs")
+            or _parse_directory_version(directory) < max(versions.values(), default=())
             or any(prefix + name in self._page_counts for name in _CURRENT_DIRECTORIES)
             or (prefix + relative_path in self._pages and not is_index)
             or (unversioned_count > self._page_counts[directory] + 1 and basename(parent) not in _CODE_PARENTS)

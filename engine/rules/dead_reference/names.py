@@ -232,9 +232,7 @@ def _is_current_statement(reference: DocReference, context: RuleContext) -> bool
     if not reference.is_marked and context.symbol.kind == "inline" and has_commented_out_code(context.text):
         return False
     parsed_doc = parse_doc(context.symbol)
-    return not (
-        parsed_doc.find_sentence(reference.start).is_non_assertive or parsed_doc.is_external_link_label(reference)
-    )
+    return not (parsed_doc.find_sentence(reference.start).is_non_assertive or parsed_doc.is_external_link(reference))
 
 
 def check_names(context: RuleContext) -> Iterator[Candidate]:

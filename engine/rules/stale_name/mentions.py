@@ -141,22 +141,19 @@ class _MentionFinder:
         self, changes: Sequence[NameChange], reference: DocReference, symbol: Symbol, file: ParsedFile
     ) -> StaleMention | None:
         name, sentence = reference.name, parse_doc(symbol).find_sentence(reference.start)
-        # A doc tool resolves a link whatever the sentence says.
-        is_own_subject = symbol.name == changes[0].new_name and not reference.before.strip()
-        if sentence.is_historical and not (reference.is_recommended or reference.is_link or is_own_subject):
-            return None
         if reference.after.startswith("s") and self._index.occurs_in_code(f"{name}s"):
             return None
         is_removed_from_file = symbol.path in self._paths_by_removed_word.get(name, ())
-        resolved = []
+        mentions = []
         for change in changes:
             scope = Scope(
                 symbol,
                 file,
                 self._index.load_file(change.cause.path) or self._search.comparison.old_files.get(change.cause.path),
             )
-            if _resolves_to_change(Mention(change, reference, scope, self._index, is_removed_from_file)):
-                resolved.append(change)
+            if _resolves_to_change(mention := Mention(change, reference, scope, self._index, is_removed_from_file)):
+                mentions.append(mention)
+        resolved = [mention.change for mention in mentions]
         # A mention means the declaration of its qualifier or of its file, and a symbol rather than a parameter.
         resolved = [change for change in resolved if (change.old_owner,) == reference.qualifiers[-1:]] or resolved
         resolved = [change for change in resolved if change.cause.path == symbol.path] or resolved
@@ -165,13 +162,18 @@ class _MentionFinder:
             return None
         change = resolved[0]
         # A sentence that has both names compares them.
-        if change.new_name != name and not (change.new_name.isalpha() and not is_compound_identifier(change.new_name)):
-            is_comparison = change.new_name and re.search(
-                rf"(?<!\w){re.escape(change.new_name)}(?![\w-])", sentence.text
-            )
-            if is_comparison and not (reference.is_in_example or reference.is_link):
+        new_name = change.new_name
+        is_specific = new_name not in ("", name) and (is_compound_identifier(new_name) or not new_name.isalpha())
+        if is_specific and not (reference.is_in_example or reference.is_link) and new_name in sentence.text:
+            if re.search(rf"(?<!\w){re.escape(new_name)}(?![\w-])", sentence.text):
                 return None
+        # A doc tool resolves a link whatever the sentence says.
+        is_own_subject = symbol.name == changes[0].new_name and not reference.before.strip()
+        if sentence.is_historical and not (reference.is_recommended or reference.is_link or is_own_subject):
+            self._search.record_historical_sentence(symbol, reference.start)
+            return None
         is_certain = change.is_certain and all(other.new_name == change.new_name for other in resolved)
+        is_certain = is_certain and not all(mention.may_be_external() for mention in mentions)
         return StaleMention(reference.start, change, change.new_name if is_certain else "")
 
     def _find_in_symbol(self, changes: Sequence[NameChange], symbol: Symbol, file: ParsedFile) -> list[StaleMention]:
@@ -179,6 +181,15 @@ class _MentionFinder:
         mentions = {
             r.start: mention for r in references if (mention := self._resolve_reference(changes, r, symbol, file))
         }
+        # A Markdown label has the owner of its target, as in "[`len`](Vec::len)" and "[`len`]: Vec::len".
+        targets = (
+            r
+            for r in references
+            if r.qualifiers and re.search(rf"\[`?{re.escape(r.name)}[()`]*\](?:\(|: )[\w:]*\Z", r.before)
+        )
+        if any(target.start not in mentions for target in targets):
+            for label in (r for r in references if r.before.endswith(("[", "[`"))):
+                mentions.pop(label.start, None)
         # The label of a stale link repeats its name, as in `{@link #getName() getName}`.
         for link, label in pairwise(references):
             if link.start in mentions and link.is_link and label.is_marked:

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from posixpath import basename, dirname
 
 from engine.comments.calls import find_enclosing_call
@@ -12,7 +12,7 @@ from engine.comments.tags import parse_tags
 from engine.diff.impact.code_text import STRING_LITERAL, extract_code_text, extract_words, find_enclosing_function
 from engine.diff.impact.name_changes import NameChange, get_owner
 from engine.index.proximity import get_file_stem
-from engine.index.resolution import Hierarchy, ModulePath, Owner, Programs, Resolver, Scope
+from engine.index.resolution import Hierarchy, ModulePath, OtherProjects, Owner, Programs, Resolver, Scope
 from engine.index.symbol_table import RepositoryIndex
 from engine.parsing.languages.calls.grammars import GRAMMARS_BY_LABEL
 from engine.patterns import compile_lazily
@@ -28,10 +28,19 @@ _ASSIGNMENT = compile_lazily(r"[\"']?(?: ?=(?![=>])|\??:(?!:))")
 _KEY = compile_lazily(r"(?m)(?:^|[{,])[ \t\"'-]*+([A-Za-z_]\w*+)[\"']? ?[:=]")
 # In inline code, precedes a name that the code binds for itself.
 _IMPORT = compile_lazily(r"\b(?:import|const|let|var) [\w\s,{(]*+\Z")
+# Around a NUL that stands for a name: a hyphenated word, a query string, or the name of a file.
+_LONGER_NAME = compile_lazily(
+    r"(?:\w-|[?&]\w++=)\0|\0\.(?:py|[jt]sx?|rs|go|java|cs|[ch](?:pp)?|ya?ml|toml|txt)\b(?!\()"
+)
 _DATA_LANGUAGES = ("", "text", "json", "jsonc", "json5", "yaml", "yml", "toml", "ini", "properties", "env")
 # In these languages, a file sees its directory's declarations without an import.
 _DIRECTORY_SCOPES = ("godoc", "javadoc", "xmldoc", "doxygen")
 _KEYWORD_ARGUMENTS = ("sphinx", "xmldoc")
+
+
+@lru_cache(maxsize=8)
+def _list_keys(text: str) -> frozenset[str]:
+    return frozenset(_KEY.findall(text))
 
 
 def get_callable_name(function: Symbol) -> str:
@@ -178,6 +187,7 @@ class Mention:
         is_in_code = self.is_removed_from_file or qualifier in self.scope.file.get_view(extract_words)
         is_variable = is_in_code and not self.scope.is_page and self._is_compound
         is_named_after_type = bool(words) and {*words} <= {*split_words(change.old_owner)}
+        is_variable = is_variable and not self.reference.before.endswith("::")
         return (is_variable or is_named_after_type) and self._was_only_declaration
 
     def _resolves_by_owner(self) -> bool:
@@ -220,7 +230,7 @@ class Mention:
         language = scope.symbol.code_language if isinstance(scope.symbol, PageBlock) else ""
         if self.is_assigned:
             # The other keys of a configuration tell the project's from another tool's.
-            keys = set(_KEY.findall(reference.text if scope.is_page else "")) - {reference.name}
+            keys = _list_keys(reference.text if scope.is_page else "") - {reference.name}
             is_own = 2 * len(keys & scope.code_file.get_view(extract_words)) >= len(keys)
         elif grammar := GRAMMARS_BY_LABEL.get(language):
             is_own = grammar.language.family == scope.family
@@ -248,7 +258,28 @@ class Mention:
             return False
         names_other_project = self.resolver.names_external_project(reference.start, self.scope)
         is_imported = reference.is_marked and _IMPORT.search(reference.before.rpartition("`")[2][-100:])
-        return not (names_other_project or is_imported or parsed_doc.is_external_link_label(reference))
+        return not (names_other_project or is_imported or parsed_doc.is_external_link(reference))
+
+    def may_be_external(self) -> bool:
+        """Return whether a mention that resolves to the change may still be another project's, and so has no fix."""
+        change, reference, scope, owner = self.change, self.reference, self.scope, self.owner
+        if change.kind in ("path", "variable") or self.is_in_own_call:
+            return False
+        if change.kind != "option" and _LONGER_NAME.search(f"{reference.before[-50:]}\0{reference.after}"):
+            return True
+        if owner.kind == "unknown" and change.kind == "key" and reference.name.isupper():
+            return not owner.name.startswith("env")
+        if owner.kind == "unknown" and reference.is_in_example and change.old_owner:
+            is_named_after_type = {*split_words(owner.name)} <= {*split_words(change.old_owner)}
+            return not (is_named_after_type or owner.name in scope.file.get_view(extract_words))
+        is_bound = reference.is_in_example and (owner.kind != "none" or change.kind == "option")
+        is_subject = not scope.is_page and scope.symbol.name == change.new_name and not reference.before.strip()
+        if reference.qualifiers or is_bound or is_subject or (reference.is_link and not scope.is_page):
+            return False
+        # An import binds the name in examples, but prose may attribute it to another project.
+        if owner.kind != "none" and not self.has_own_context():
+            return True
+        return self.index.get_view(OtherProjects).is_named_near(reference.start, scope, change.cause.path)
 
     def _resolves_by_uniqueness(self) -> bool:
         is_unshadowed = self._is_compound and self.reference.name not in IDENTIFIER.findall(self.scope.symbol.code)
@@ -295,7 +326,8 @@ class Mention:
                 # `check_own_parameters` reads the function's own comment.
                 return symbol.kind == "type" and self.is_removed_from_file
         if isinstance(symbol, PageBlock):
-            names_function = callable_name in IDENTIFIER.findall(" ".join([reference.text, *symbol.headings]))
+            titles = IDENTIFIER.findall(" ".join(symbol.headings))
+            names_function = callable_name in parse_doc(symbol).words or callable_name in titles
             is_related = names_function or (function.public and function.traits.doc_tool in _KEYWORD_ARGUMENTS)
         else:
             # Another function's comment that was already wrong about its own parameter is not this change's fault.

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from functools import lru_cache
 from posixpath import basename, dirname, join, normpath
 
 from engine.comments.parsed_doc import is_compound_identifier, parse_doc
@@ -19,6 +20,11 @@ _LONG_OPTION = compile_lazily(r"(?<![\w-])--(\w[\w-]*+)")
 _SUBCOMMAND = compile_lazily(r"[a-z][\w-]*+(?: [a-z]++)++")
 _USAGE_LINE = compile_lazily(r"(?i)\busage:\s++(.++)")
 _PATH_PREFIX = compile_lazily(r"[\w.:/@~-]*\Z")
+
+
+@lru_cache(maxsize=8)
+def _find_usage_lines(text: str) -> list[re.Match[str]]:
+    return list(_USAGE_LINE.finditer(text))
 
 
 def _get_command(mention: Mention) -> str | None:
@@ -56,7 +62,8 @@ def _resolves_to_option(mention: Mention) -> bool:
     is_in_declaring_file = mention.scope.symbol.path == path
     if reference.is_in_example:
         # A help text names its program.
-        usage_lines = _USAGE_LINE.findall(reference.text, 0, reference.start)
+        usages = (usage for usage in _find_usage_lines(reference.text) if usage.start() < reference.start)
+        usage_lines = [usage[1][: reference.start - usage.start(1)] for usage in usages]
         return any(programs.is_run_by(path, find_command(line, len(line))) for line in usage_lines[-1:])
     if not mention.is_in_package:
         return False

@@ -7,10 +7,11 @@ from posixpath import basename, dirname
 from typing import Literal
 
 from engine.comments.parsed_doc import SELF_QUALIFIERS, is_compound_identifier, parse_doc
+from engine.comments.tags import parse_tags
 from engine.comments.value_subjects import ValueStatement, index_value_statements
 from engine.diff.impact.declared_values import Binding, find_bindings
 from engine.index.proximity import get_file_stem, get_language_family
-from engine.index.resolution import Programs, Resolver, Scope
+from engine.index.resolution import OtherProjects, Programs, Resolver, Scope
 from engine.parsing.file_classification import is_production_path
 from engine.rules.base import RuleEnvironment
 from engine.rules.stale_value import NAME
@@ -45,7 +46,10 @@ def is_own_statement(statement: ValueStatement, binding: Binding) -> bool:
     has_same_name = subject.name.strip("_") == binding.name.strip("_")
     if isinstance(symbol, Function) and isinstance(owner, Function) and symbol.is_same(owner):
         # `options.size` may be an option, but is not the parameter `size`.
-        return has_same_name and len(subject.qualifiers) <= (binding.role != "parameter")
+        if not has_same_name or len(subject.qualifiers) > (binding.role != "parameter"):
+            return False
+        tag_names = " ".join(name for tag in parse_tags(parse_doc(symbol).doc) for name, _ in tag.names)
+        return {*subject.qualifiers} <= {*SELF_QUALIFIERS, *IDENTIFIER.findall(f"{symbol.code} {tag_names}")}
     if subject.qualifiers or subject.source == "description" or symbol.path != binding.path:
         return False
     if symbol.kind == "type":
@@ -223,11 +227,18 @@ class OwnershipResolver:
             return not self._is_in_other_language(subject.name, symbol.path, binding)
         return self._may_describe(statement, file, binding)
 
+    def _may_be_external(self, statement: ValueStatement, file: ParsedFile, binding: Binding) -> bool:
+        scope, other_projects = Scope(statement.symbol, file, binding.file), self._index.get_view(OtherProjects)
+        return not statement.subject.qualifiers and other_projects.is_named_near(
+            statement.value.start, scope, binding.path
+        )
+
     def resolve_statement(self, statement: ValueStatement, file: ParsedFile, binding: Binding) -> Resolution:
         """Resolve `statement`, which has the key of `binding` and the value that `binding` had."""
-        if is_own_statement(statement, binding):
-            return "proven"
         subject = statement.subject
+        if is_own_statement(statement, binding):
+            is_named = subject.source == "name"
+            return "likely" if is_named and self._may_be_external(statement, file, binding) else "proven"
         bindings = self.list_bindings(binding.name, statement.symbol.path)
         if bindings is None or not self.is_eligible(statement, file, binding):
             return "unresolved"
@@ -238,5 +249,5 @@ class OwnershipResolver:
                 return "unresolved"
         is_compound = len(binding.key) > 1 or (subject.name == binding.name and "_" in subject.name)
         if is_compound or subject.qualifiers or self.list_context_matches(statement, binding):
-            return "proven"
+            return "likely" if self._may_be_external(statement, file, binding) else "proven"
         return "likely" if statement.symbol.kind == "page" and subject.source == "label" else "unresolved"

@@ -45,10 +45,12 @@ def test_entry_follows_successive_renames(recorded, command):
     assert (document["findings"], document["baselined"]) == ([], 1)
 
 
-def test_entry_follows_a_rename_that_a_shallow_clone_lacks(recorded, tmp_path):
-    recorded.commit({"src/a.py": None, "lib/b.py": STALE})
+@pytest.mark.parametrize(("path", "expected_paths"), [("lib/a.py", []), ("lib/b.py", ["lib/b.py"])])
+def test_entry_follows_only_its_base_name_in_a_shallow_clone(recorded, tmp_path, path, expected_paths):
+    recorded.commit({"src/a.py": None, path: STALE})
     recorded.git("clone", "-q", "--depth=1", recorded.directory.as_uri(), str(tmp_path / "clone"))
-    assert collect_findings("check", tmp_path / "clone") == []
+    findings = collect_findings("check", tmp_path / "clone")
+    assert [finding["path"].rpartition("clone/")[2] for finding in findings] == expected_paths
 
 
 def test_update_keeps_the_entry_of_a_file_that_moved_out_of_the_checked_paths(recorded):
@@ -77,10 +79,10 @@ def test_entry_that_only_a_review_finds_stays_until_its_words_are_gone(repo, has
 def test_partly_skipped_file_keeps_only_the_entries_in_its_unread_part(repo):
     repo.write(SETTINGS | {"a.py": STALE + "\n\n" + STALE.replace("scale", "scale_twice").replace("factr", "fator")})
     update_by_check(repo)
-    oversized = STALE.replace("Scale the image.", "Scale the image.\n" + "\n    Many words." * 5000)
+    oversized = STALE.replace("Scale the image.", "Scale the image.\n" + "\n    Many words." * 15_000)
     repo.write({"a.py": oversized + "\n\n" + STALE.replace("scale", "scale_twice").replace("factr", "factor")})
     (skipped,) = run_docverb("check", ".", "--update-baseline", "--format", "json").json["skipped"]
-    assert (skipped["start_line"], skipped["end_line"]) == (2, 5006)
+    assert (skipped["start_line"], skipped["end_line"]) == (2, 15_006)
     assert [entry["words"] for entry in read_entries(repo)] == ["factr"]
 
 
