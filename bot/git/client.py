@@ -39,7 +39,13 @@ class Git:
         return git
 
     def start(self, *arguments: str) -> subprocess.Popen[bytes]:
-        environment = os.environ | {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
+        # With an inherited GIT_FLUSH=0, `check-ignore --stdin` would buffer its answers.
+        environment = os.environ | {
+            "GIT_TERMINAL_PROMPT": "0",
+            "GIT_OPTIONAL_LOCKS": "0",
+            "GIT_FLUSH": "1",
+            "LC_ALL": "C",
+        }
         inherited_count = int(environment.get("GIT_CONFIG_COUNT", 0))
         for index, (key, value) in enumerate(self.config.items(), start=inherited_count):
             environment |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}

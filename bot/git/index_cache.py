@@ -10,7 +10,7 @@ from pathlib import Path
 
 from bot import cache
 from bot.git.blob_cache import BlobCache
-from bot.git.ignored_paths import find_ignored_paths
+from bot.git.ignored_paths import IgnoreMatcher
 from bot.git.snapshot import Snapshot, WorkingTree
 from bot.progress import track_progress
 from engine.index.word_scan import is_indexed_path, scan_words
@@ -43,19 +43,12 @@ def scan_file(snapshot: Snapshot, path: str) -> bytes | None:
 
 
 class IndexedRepository:
-    """Implements `Repository` for `snapshot`, with a cache in `directory`. `is_ignored` covers `old_paths` too."""
+    """Implements `Repository` for `snapshot`, with a cache in `directory`."""
 
-    def __init__(
-        self,
-        snapshot: Snapshot,
-        directory: Path,
-        is_excluded: Callable[[str], bool] | None = None,
-        old_paths: Sequence[str] = (),
-    ) -> None:
+    def __init__(self, snapshot: Snapshot, directory: Path, is_excluded: Callable[[str], bool] | None = None) -> None:
         self._snapshot = snapshot
         self._cache = BlobCache(directory / "index.sqlite")
         self._is_excluded = is_excluded
-        self._old_paths = old_paths
 
     @property
     def paths(self) -> Sequence[str]:
@@ -76,11 +69,11 @@ class IndexedRepository:
         return self._is_excluded is not None and self._is_excluded(path)
 
     @cached_property
-    def _ignored_paths(self) -> frozenset[str]:
-        return find_ignored_paths(self._snapshot, dict.fromkeys([*self.paths, *self._old_paths]))
+    def _ignore_matcher(self) -> IgnoreMatcher:
+        return IgnoreMatcher(self._snapshot)
 
     def is_ignored(self, path: str) -> bool:
-        return path in self._ignored_paths
+        return self._ignore_matcher.is_ignored(path)
 
     def find_paths_containing(self, names: Iterable[str]) -> Sequence[str]:
         return self._snapshot.find_paths_containing(names)

@@ -108,7 +108,7 @@ def audit_files(snapshot: Directory, paths: Sequence[str], settings: Settings, j
 
     repository = IndexedRepository(snapshot, get_repository_cache_directory(str(snapshot.root)), settings.is_excluded)
     # An argument can name a file that git ignores. Only the rules read it.
-    listed_paths = {path for path in snapshot.paths if not repository.is_ignored(path)}
+    listed_paths = {path for path in set(snapshot.paths).intersection(paths) if not repository.is_ignored(path)}
     judged_paths = [path for path in paths if path in listed_paths]
     ignored_paths = [path for path in paths if path not in listed_paths]
     skipped = [SkippedFile(path, IGNORED_REASON) for path in ignored_paths]

@@ -93,7 +93,7 @@ def review_revisions(
     old_skipped: list[SkippedFile] = []
     with closing(old), closing(new):
         old_sources, new_sources = read_changed_sources(old, new, settings, skipped, old_skipped)
-        repository = IndexedRepository(new, index_directory, settings.is_excluded, old.paths)
+        repository = IndexedRepository(new, index_directory, settings.is_excluded)
         generator, judge = configure_generator(generator, settings), None
         if judges:
             generator = judges.select_generator(generator)

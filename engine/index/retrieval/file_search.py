@@ -3,7 +3,6 @@
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Set
-from heapq import nsmallest
 from math import log, log2
 from posixpath import dirname
 
@@ -34,12 +33,9 @@ class FileSearch:
 
     def __init__(self, words_by_path: Mapping[str, FileWords], terms: Iterable[str]) -> None:
         self._words_by_path = words_by_path
-        terms_by_spelling = defaultdict(list)
-        for term in terms:
-            for spelling in list_spellings(term):
-                terms_by_spelling[spelling].append(term)
-        spellings = set(terms_by_spelling)
-        self.paths_by_term: dict[str, set[str]] = defaultdict(set)
+        spellings_by_term = {term: list_spellings(term) for term in terms}
+        spellings = set().union(*spellings_by_term.values())
+        paths_by_spelling = defaultdict(list)
         self._paths_by_identifier: dict[str, list[str]] = defaultdict(list)
         self._sizes: dict[str, int] = {}
         for path, words in words_by_path.items():
@@ -47,8 +43,11 @@ class FileSearch:
             documentation = words.code if is_configuration_path(path) else words.documentation
             self._sizes[path] = len(documentation)
             for spelling in spellings.intersection(normalize_index_words(documentation)):
-                for term in terms_by_spelling[spelling]:
-                    self.paths_by_term[term].add(path)
+                paths_by_spelling[spelling].append(path)
+        self.paths_by_term = {
+            term: set().union(*(paths_by_spelling[spelling] for spelling in own_spellings))
+            for term, own_spellings in spellings_by_term.items()
+        }
         self.documentation_size = round_count(sum(self._sizes.values()))
 
     def add_identifiers(self, names: Iterable[str], changed_paths: Set[str]) -> None:
@@ -79,15 +78,12 @@ class FileSearch:
         for name in sorted(filter(self.is_rare_identifier, identifiers)):
             for path in self._paths_by_identifier[name]:
                 scores[path] += _IDENTIFIER_WEIGHT * self._compute_idf(len(self._paths_by_identifier[name]))
-        directory = dirname(changed_path) + "/"
-
-        ranks = (
-            (
-                -score
-                * (_SAME_DIRECTORY_FACTOR if path.startswith(directory) else 1)
-                / (_HALVING_SIZE + self._sizes[path]),
-                path,
-            )
+        directory, sizes = dirname(changed_path) + "/", self._sizes
+        ranks = {
+            path: score * (_SAME_DIRECTORY_FACTOR if path.startswith(directory) else 1) / (_HALVING_SIZE + sizes[path])
             for path, score in scores.items()
-        )
-        return [path for _, path in nsmallest(_MAX_RANKED_FILES, ranks)]
+        }
+        # Sorting floats is several times faster than sorting pairs of a rank and a path.
+        min_rank = min(sorted(ranks.values())[-_MAX_RANKED_FILES:], default=0)
+        best_paths = sorted(path for path, rank in ranks.items() if rank >= min_rank)
+        return sorted(best_paths, key=ranks.__getitem__, reverse=True)[:_MAX_RANKED_FILES]
