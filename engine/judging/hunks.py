@@ -15,6 +15,7 @@ from engine.index.retrieval.visibility import is_visible_path
 from engine.index.symbol_table import RepositoryIndex
 from engine.types.finding import Cause, SkippedFile, quote_code
 from engine.types.parsed_file import ParsedFile
+from engine.types.source import decode
 from engine.types.symbol import Symbol
 
 # Alignment takes a bit for each pair of lines.
@@ -142,6 +143,16 @@ def _split_file(old: ParsedFile | None, new: ParsedFile | None, versions: dict[S
             yield Hunk(file, symbol, changed_lines, tuple(context), is_new, is_file_deleted=new is None)
 
 
+def _find_files_moved_to_excluded_paths(comparison: Comparison, index: RepositoryIndex) -> set[str]:
+    """Return their old paths. An excluded file is not parsed, so it is recognized by its name or its text."""
+    repository = index.repository
+    deleted = [file.source for path, file in comparison.old_files.items() if not repository.contains(path)]
+    added_paths = set(repository.paths) - comparison.old_paths if deleted else ()
+    excluded_paths = [path for path in added_paths if get_language_family(path) and repository.is_excluded(path)]
+    names, texts = set(map(basename, excluded_paths)), {hash(index.read_text(path)) for path in excluded_paths}
+    return {old.path for old in deleted if basename(old.path) in names or hash(decode(old.normalized_data)) in texts}
+
+
 def list_hunks(comparison: Comparison, index: RepositoryIndex) -> tuple[list[Hunk], list[SkippedFile]]:
     """Return the hunks of the production code in path order, and the files that are too long to compare."""
     pairs: list[tuple[ParsedFile | None, ParsedFile | None]] = [(e.old, e.new) for e in list_file_edits(comparison)]
@@ -152,9 +163,9 @@ def list_hunks(comparison: Comparison, index: RepositoryIndex) -> tuple[list[Hun
     versions = {c.old: c.symbol for c in comparison.symbol_changes if c.old and c.status != "removed"}
     hunks: list[Hunk] = []
     skipped = []
-    existing_paths = set(index.repository.paths)
+    existing_paths = {*index.repository.paths, *_find_files_moved_to_excluded_paths(comparison, index)}
     for old, new in pairs:
-        # An unreadable file has no new side either.
+        # An unreadable or excluded file has no new side either.
         if old and not new and old.source.path in existing_paths:
             continue
         if not all(is_visible_path(file.source.path, index) for file in (old, new) if file):

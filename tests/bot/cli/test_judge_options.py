@@ -213,6 +213,20 @@ def test_tracked_file_that_matches_gitignore_is_not_sent(repo, server, command):
     assert "SECRET" not in repo.read("requests")
 
 
+@pytest.mark.parametrize(
+    ("old_path", "new_path", "new_value"),
+    [("keys.py", "private/keys.py", "2"), ("keys.py", "private/other.py", "1"), ("private/keys.py", "keys.py", "2")],
+)
+def test_file_that_moves_to_or_from_an_excluded_path_is_not_sent(repo, old_path, new_path, new_value):
+    code = 'def get_key():\n    """Return the key."""\n    return SECRET + {}\n'
+    repo.commit(
+        {old_path: code.format(1), "README.md": "`get_key` returns it.\n", SETTINGS_PATH: "exclude: [private/]"}
+    )
+    repo.write({old_path: None, new_path: code.format(new_value)})
+    run_docverb(*REVIEW, "--requests", "requests")
+    assert repo.read("requests") == ""
+
+
 def test_audit_prints_its_estimate_first_with_batch_files(repo):
     commit_change(repo)
     first_line = run_docverb(*AUDIT, "--requests", "requests").err.splitlines()[0]
