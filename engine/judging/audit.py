@@ -91,7 +91,7 @@ def audit_files(
     sent_requests = [request for request in requests if request.code]
     if sent_requests:
         judge.model.log_estimate([request.chat for request in (build_self_test(), *sent_requests)])
-    judgment = judge_requests(sent_requests, judge)
+    judgment = judge_requests(sent_requests, judge, includes_possible=True)
     if count := sum(len(request.passages) for request in requests if not request.code):
         note = f"The model did not judge {format_passage_count(count)}: no code that they name was found."
         return replace(judgment, notes=(*judgment.notes, note), usage=judgment.usage + Usage(unjudged_passages=count))

@@ -26,7 +26,7 @@ def _deduplicate_candidates(candidates: Sequence[Candidate]) -> tuple[Candidate,
     return tuple(kept.values())
 
 
-def judge_requests(requests: Sequence[JudgeRequest], judge: Judge) -> Judgment:
+def judge_requests(requests: Sequence[JudgeRequest], judge: Judge, *, includes_possible: bool = False) -> Judgment:
     """Return the verified claims. A request without a valid reply costs only its own passages."""
     if not requests:
         return Judgment()
@@ -37,7 +37,7 @@ def judge_requests(requests: Sequence[JudgeRequest], judge: Judge) -> Judgment:
         if isinstance(outcome, str):
             causes |= dict.fromkeys(request.passages, outcome)
         else:
-            candidates += verify_claims(outcome, request)
+            candidates += verify_claims(outcome, request, includes_possible=includes_possible)
     passage_count = len({passage for request in requests for passage in request.passages})
     coverage = Usage(judged_passages=passage_count - len(causes), unjudged_passages=len(causes))
     return Judgment(

@@ -17,7 +17,8 @@ class Claim:
     # Empty if the model has no correction.
     replacement: str
     is_caused_by_change: bool
-    is_confident: bool
+    # In lower case, such as "high".
+    confidence: str
 
 
 def _parse_claim(value: Any) -> Claim | None:
@@ -33,7 +34,7 @@ def _parse_claim(value: Any) -> Claim | None:
             digits = str(number).strip()
             if digits.isdecimal() and len(digits) < 10 and max(map(len, texts)) <= _MAX_FIELD_LENGTH:
                 is_caused = value.get("caused_by_change") in (True, "true")
-                return Claim(int(digits), *texts, is_caused, confidence.strip().lower() == "high")
+                return Claim(int(digits), *texts, is_caused, confidence.strip().lower())
     return None
 
 

@@ -1,6 +1,6 @@
 """Verify a reply's claims against its request, and turn those that hold into candidates."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from posixpath import basename
@@ -13,7 +13,7 @@ from engine.index.retrieval.passages import Passage
 from engine.index.retrieval.unparsed_docs import UNPARSED_LANGUAGE
 from engine.judging.corrections import create_minimal_edit, rewrap_words
 from engine.judging.edit_safety import extract_known_words, is_safe_rewording
-from engine.judging.kinds import WRONG_CLAIM, WRONG_VERB
+from engine.judging.kinds import POSSIBLE_CLAIM, WRONG_CLAIM, WRONG_VERB
 from engine.judging.quotes import Quote, find_evidence, find_quote, mask_line_markers
 from engine.judging.replies import Claim
 from engine.judging.requests import JudgeRequest
@@ -141,16 +141,29 @@ def _merge_candidates(first: Candidate, second: Candidate, passage: Passage, req
     return replace(first, fix=edits if is_fixable else ())
 
 
-def verify_claims(claims: Iterable[Claim], request: JudgeRequest) -> list[Candidate]:
-    """Return one candidate for each sentence with a confident claim whose two quotes exist."""
-    candidates: dict[tuple[Passage, str], Candidate] = {}
+def _iterate_verified_claims(
+    claims: Iterable[Claim], confidence: str, request: JudgeRequest
+) -> Iterator[tuple[Passage, Candidate]]:
     for claim in claims:
-        if not claim.is_confident or not 1 <= claim.passage_number <= len(request.passages):
-            continue
-        passage = request.passages[claim.passage_number - 1]
-        if candidate := _verify_claim(claim, passage, request):
-            key = passage, candidate.fingerprint_key
-            candidates[key] = (
-                _merge_candidates(candidates[key], candidate, passage, request) if key in candidates else candidate
-            )
+        if claim.confidence == confidence and 1 <= claim.passage_number <= len(request.passages):
+            passage = request.passages[claim.passage_number - 1]
+            if candidate := _verify_claim(claim, passage, request):
+                yield passage, candidate
+
+
+def verify_claims(
+    claims: Sequence[Claim], request: JudgeRequest, *, includes_possible: bool = False
+) -> list[Candidate]:
+    """Return one candidate for each sentence with a claim of high confidence whose two quotes exist.
+
+    With `includes_possible`, a claim of medium confidence gives a candidate too, without a fix.
+    """
+    candidates: dict[tuple[Passage, str], Candidate] = {}
+    for passage, candidate in _iterate_verified_claims(claims, "high", request):
+        key = passage, candidate.fingerprint_key
+        candidates[key] = (
+            _merge_candidates(candidates[key], candidate, passage, request) if key in candidates else candidate
+        )
+    for passage, candidate in _iterate_verified_claims(claims if includes_possible else (), "medium", request):
+        candidates.setdefault((passage, candidate.fingerprint_key), replace(candidate, kind=POSSIBLE_CLAIM, fix=()))
     return list(candidates.values())

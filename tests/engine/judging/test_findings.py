@@ -177,6 +177,17 @@ def test_claim_about_words_that_a_rule_corrects_is_not_repeated():
     assert [finding.rule for finding in audit_texts({"a.py": code}, ["a.py"], model).findings] == ["stale-param"]
 
 
+@pytest.mark.parametrize(
+    ("confidence", "expected"),
+    [("high", [("contradicted-statement", True)]), ("medium", [("possible-contradiction", False)]), ("low", [])],
+)
+def test_audit_reports_a_claim_of_medium_confidence_without_a_fix(confidence, expected):
+    code = 'def pick(rows):\n    """Return the oldest row."""\n    return max(rows)\n'
+    model = ScriptedModel([create_claim("oldest", "return max(rows)", "newest", confidence=confidence)])
+    findings = audit_texts({"a.py": code}, ["a.py"], model).findings
+    assert [(finding.check, bool(finding.fix)) for finding in findings] == expected
+
+
 def test_fingerprint_survives_another_quote_of_the_sentence():
     keys = [
         list_model_findings(review_claims(create_claim(quote, EVIDENCE)))[0].fingerprint_key
@@ -226,7 +237,7 @@ CLAIM_JSON = json.dumps({"claims": [create_claim("a", "b", passage=1)]})
 )
 def test_wrapped_reply_is_parsed(template):
     (claim,) = parse_reply(template.replace("§", CLAIM_JSON))
-    assert (claim.passage_number, claim.quote, claim.is_confident) == (1, "a", True)
+    assert (claim.passage_number, claim.quote, claim.confidence) == (1, "a", "high")
 
 
 @pytest.mark.parametrize(
