@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from itertools import takewhile
 
 from engine.candidates import Kind
 from engine.comments.parsed_doc import is_compound_identifier
@@ -97,10 +98,19 @@ class Evaluator:
             value = self._find_member(value, Step(name, offset)) if match else None
         return value
 
+    def _is_namespace(self, step: Step) -> bool:
+        is_unbound = self._family == "c" and step.name.isidentifier() and step.name not in self._variables
+        return is_unbound and not step.arguments and self._resolver.packages.is_namespace(step.name)
+
     def _evaluate_chain(self, chain: Chain) -> Value:
         if not chain:
             return None
-        value = self._call(self._find_root(chain), chain[0])
+        start = len(list(takewhile(self._is_namespace, chain[:-1])))
+        chain = chain[start:]
+        root = self._find_root(chain)
+        if root is None and start and chain[0].arguments:
+            root = self._find_global_function(chain[0].name, is_qualified=True)
+        value = self._call(root, chain[0])
         for index, step in enumerate(chain[1:]):
             if value is None and index == 0:
                 value = self._call(self._find_documented_method(chain[0], step), step)
@@ -167,11 +177,11 @@ class Evaluator:
                 return value
         return self._find_global_function(name) if step.arguments else None
 
-    def _find_global_function(self, name: str) -> Value:
+    def _find_global_function(self, name: str, *, is_qualified: bool = False) -> Value:
         path, is_own = self._file.source.path, name == self._context.symbol.name
         is_c_name = self._grammar.has_global_functions and (is_own or "_" in name.strip("_"))
         changed_names = self._context.environment.get_shared(SignatureChanges).called_names
-        if not (is_c_name or (name in changed_names and is_compound_identifier(name))):
+        if not (is_c_name or (name in changed_names and (is_qualified or is_compound_identifier(name)))):
             return None
         symbols = [symbol for symbol in self._index.find_symbols(name, path) if is_library_path(symbol.path)]
         packages, callee = self._resolver.packages, members.convert_symbols(symbols, self._index)

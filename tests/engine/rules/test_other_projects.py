@@ -182,3 +182,10 @@ def test_fix_keeps_the_tables_and_titles_of_a_docstring(text, is_fixed):
     code = f'"""Users.\n\n{text}\n"""\ndef «get_id→get_user_id»():\n    pass\n'
     (finding,) = review_texts({"a.py": code}, None).findings
     assert bool(finding.fix) == is_fixed
+
+
+def test_argument_count_is_checked_through_a_cpp_namespace():
+    header = "namespace mail {\nint send(int id«→, int flags»);\nclass Box { public: void open(«→int mode»); };\n}\n"
+    page = "```cpp\nmail::send(1);\nasio::send(1);\nmail::Box box;\nbox.open();\nmail::send(1, 2);\n```"
+    report = review_texts({"mail.hpp": header, "README.md": page}, None)
+    assert [(finding.rule, finding.line) for finding in report.findings] == [("stale-example", 2), ("stale-example", 5)]
