@@ -42,8 +42,7 @@ def judge_change(
         return Judgment()
     selection = select_passages(comparison, index, get_disabled_rules)
     if judge is None:
-        has_passages = bool(selection.new_passages) or any(selection.rankings.values())
-        notes = (NO_JUDGE_NOTE,) if has_passages else ()
+        notes = (NO_JUDGE_NOTE,) if selection.new_passages or selection.rankings else ()
         return Judgment(related=_list_related_passages(selection), notes=notes, is_complete=False)
     token_budget = judge.token_budget - build_self_test().chat.estimated_tokens
     plan = ReviewPlanner(selection, index).plan_requests(token_budget)

@@ -227,6 +227,12 @@ def test_file_that_moves_to_or_from_an_excluded_path_is_not_sent(repo, old_path,
     assert repo.read("requests") == ""
 
 
+def test_code_change_without_related_passages_has_the_note_about_the_absent_model(repo):
+    repo.commit({"limits.py": "LIMIT = 1\n"})
+    repo.write({"limits.py": "LIMIT = 2\n"})
+    assert "Statements about behaviour were not checked" in run_docverb(*REVIEW).err
+
+
 def test_audit_prints_its_estimate_first_with_batch_files(repo):
     commit_change(repo)
     first_line = run_docverb(*AUDIT, "--requests", "requests").err.splitlines()[0]
