@@ -139,7 +139,8 @@ class MentionSearch:
 
     @cached_property
     def _replaced_documentation(self) -> str:
-        return "\n".join(self._old_doc_texts - _collect_doc_texts(self.comparison.files))
+        files = (file for path, file in self.comparison.old_files.items() if is_production_path(path))
+        return "\n".join(_collect_doc_texts(files) - _collect_doc_texts(self.comparison.files))
 
     def predates_change(self, symbol: Symbol, words: str) -> bool:
         """Return False if the change itself wrote `words`. Editing, rewrapping or moving their line does not count."""

@@ -43,7 +43,7 @@ _SECTION_NUMBER = compile_lazily(
 _LINK_TARGET = compile_lazily(r"(?<=\])\([^()]*+\)|\{[^{}]*+\}|<[^<>]*+>")
 _ARCHIVE_DIRECTORY = compile_lazily(
     r"blog|posts|rfcs?|adrs?|proposals?|proposed|archived?|versioned docs|release|migrations|(?:19|20)\d\d(?: \d\d.*)?"
-    r"|old|announcements|changelog\.d"
+    r"|old|legacy|announcements|changelog\.d"
 )
 # A dated article or review, an enhancement proposal, a log of decisions, or a plan.
 _ARCHIVE_PAGE = compile_lazily(
@@ -55,7 +55,9 @@ _CODE_PARENTS = ("packages", "crates", "libs", "modules", "plugins", "api", "ref
 # Source code under one of these is an example or belongs to the site, and does not make its directory a package.
 _DOCUMENTATION_ROOT = compile_lazily(r"(?i)(?:^|/)(?:docs?|documentation|(?:web)?site|www|content)/")
 _MANIFESTS = ("go.mod", "package.json", "pyproject.toml", "Cargo.toml", "pom.xml")
-_VERSION_DIRECTORY = compile_lazily(r"(?:v|version[-_]?|(?=\d++\.)|[\w-]+-(?=\d++\.x))(\d{1,9}(?:\.(?:\d{1,9}|x))*+)")
+_VERSION_DIRECTORY = compile_lazily(
+    r"(?:(?:docs-)?v|version[-_]?|(?=\d++\.)|[\w-]+-(?=\d++\.x))(\d{1,9}(?:\.(?:\d{1,9}|x))*+)"
+)
 # In front matter, in a bibliographic field, or in ABlog's directive.
 _PUBLICATION_DATE = compile_lazily(
     r"(?im)(?:\A(?:---|\+\+\+).*+\n(?:(?!---|\+\+\+).*+\n)*?(?:pub\w*)?date ?[:=]"
@@ -142,6 +144,7 @@ class PageHistory:
             # Docusaurus keeps the translations of each released version in such a directory.
             basename(parent).startswith("docusaurus-plugin-content-docs")
             or _parse_directory_version(directory) < max(versions.values(), default=())
+            or (basename(directory).startswith("docs-") and f"{prefix}docs" in self._page_counts)
             or any(prefix + name in self._page_counts for name in _CURRENT_DIRECTORIES)
             or (prefix + relative_path in self._pages and not is_index)
             or (unversioned_count > self._page_counts[directory] + 1 and basename(parent) not in _CODE_PARENTS)

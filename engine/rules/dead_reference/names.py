@@ -182,6 +182,10 @@ class _ReferenceCheck:
     def _check_owner(self) -> _Failure | None:
         owner, qualifiers, symbol = self.owner, self.reference.qualifiers, self.context.symbol
         if owner.kind == "type" and owner.hierarchy:
+            # Elsewhere, `self` is an ordinary variable.
+            has_self = symbol.language in ("python", "rust")
+            if self.reference.before.endswith("self.") and not has_self:
+                return None
             # In Javadoc, `#name` may be a member of any enclosing type.
             is_nested = qualifiers == ("self",) and len(symbol.scope) + (symbol.kind == "type") > 1
             return None if is_nested and self._is_in_own_code else self._check_type_member(owner.hierarchy)

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from engine.index.proximity import get_language_family
 from engine.parsing.languages.calls.extraction import Step
 from engine.parsing.languages.calls.grammars import CallGrammar
 from engine.rules.base import RuleContext
@@ -35,7 +36,9 @@ def _may_be_abbreviated(context: RuleContext, callee: Overloads, mismatch: Misma
     """A page often omits the arguments that are not its subject, in a constructor or where no compiler objects."""
     function = callee.functions[0]
     is_lenient = function.traits.has_optional_types or function.role == "constructor"
-    return mismatch.kind is OMITTED_ARGUMENT and context.symbol.kind == "page" and is_lenient
+    # Whether an untyped parameter is optional is declared elsewhere in TypeScript, and nowhere in JavaScript.
+    is_undeclared = get_language_family(function.path) == "javascript" and not any(p.type for p in function.parameters)
+    return mismatch.kind is OMITTED_ARGUMENT and (is_undeclared or (context.symbol.kind == "page" and is_lenient))
 
 
 def check_arguments(context: RuleContext, step: Step, callee: Overloads, grammar: CallGrammar) -> Mismatch | None:

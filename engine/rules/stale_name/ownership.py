@@ -32,6 +32,8 @@ _IMPORT = compile_lazily(r"\b(?:import|const|let|var) [\w\s,{(]*+\Z")
 _LONGER_NAME = compile_lazily(
     r"(?:\w-|[?&]\w++=)\0|\0\.(?:py|[jt]sx?|rs|go|java|cs|[ch](?:pp)?|ya?ml|toml|txt)\b(?!\()"
 )
+# Precedes a name in a frame's location or in its line of code.
+_PYTHON_FRAME = compile_lazily(r'File "[^"\n]*+", line \d++, in (?:.*+\n)?.*+\Z')
 _DATA_LANGUAGES = ("", "text", "json", "jsonc", "json5", "yaml", "yml", "toml", "ini", "properties", "env")
 # In these languages, a file sees its directory's declarations without an import.
 _DIRECTORY_SCOPES = ("godoc", "javadoc", "xmldoc", "doxygen")
@@ -263,6 +265,9 @@ class Mention:
     def may_be_external(self) -> bool:
         """Return whether a mention that resolves to the change may still be another project's, and so has no fix."""
         change, reference, scope, owner = self.change, self.reference, self.scope, self.owner
+        # A traceback quotes the frames of any project.
+        if reference.is_in_example and _PYTHON_FRAME.search(reference.before):
+            return True
         if change.kind in ("path", "variable") or self.is_in_own_call:
             return False
         if change.kind != "option" and _LONGER_NAME.search(f"{reference.before[-50:]}\0{reference.after}"):

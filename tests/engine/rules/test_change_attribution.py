@@ -62,3 +62,17 @@ def test_edited_paragraph_introduces_only_its_new_dead_link():
 def test_copied_package_may_omit_a_directory(name, expected):
     page = "# Parser\n«→\nSee the [design](docs/design.md).\n»"
     assert list_introduced({"lib/parser/README.md": page, f"lib/parser/{name}": "Text.\n"}) == expected
+
+
+def test_comment_removed_from_a_test_does_not_make_a_new_comment_old():
+    texts = {
+        "Key.cs": "enum Key {\n    Alt,\n«    ShiftLeft,\n→    // Same value as ShiftLeft had.\n»    Meta }\n",
+        "tests/KeyTests.cs": "class KeyTests { void Run() {\n«// Press ShiftLeft.\n→»Press(); } }\n",
+    }
+    assert list_introduced(texts) == []
+
+
+@pytest.mark.parametrize(("declaration", "count"), [(": Plugin = (options)", 0), (" = (options: Options)", 1)])
+def test_parameter_is_required_only_where_its_type_is_declared(declaration, count):
+    comment = "«→/**\n * @example\n * withTools()\n */\n»"
+    assert len(list_introduced({"a.ts": f"{comment}export const withTools{declaration} => run(options)\n"})) == count

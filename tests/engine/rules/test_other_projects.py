@@ -149,6 +149,7 @@ def test_report_with_a_page_suffix_is_not_a_page(repo, output_format):
         ("docs/hello.rst", ":date: 2019-05-01", False),
         ("docs/2019-05-hello.md", "", False),
         ("docs/old/hello.md", "", False),
+        ("docs/legacy/hello.md", "", False),
         ("changelog.d/12.md", "", False),
         ("i18n/fr/docusaurus-plugin-content-docs/version-1.0/hello.md", "", False),
         ("docs/hello.md", "---\ntitle: Hello\n---\n\ndate: 2019-05-01", True),
@@ -189,3 +190,14 @@ def test_argument_count_is_checked_through_a_cpp_namespace():
     page = "```cpp\nmail::send(1);\nasio::send(1);\nmail::Box box;\nbox.open();\nmail::send(1, 2);\n```"
     report = review_texts({"mail.hpp": header, "README.md": page}, None)
     assert [(finding.rule, finding.line) for finding in report.findings] == [("stale-example", 2), ("stale-example", 5)]
+
+
+def test_frame_of_a_traceback_is_not_edited():
+    frame = '  File "site-packages/huey/api.py", line 9, in send_later\n    return send_later(task)\n'
+    page = f"```python\nfrom mailer import send_later\n```\n\n```\n{frame}```\n"
+    assert list_fixed_lines(PROJECT | {"README.md": page}) == [("README.md", 2)]
+
+
+def test_manual_in_a_versioned_top_level_directory_is_not_edited():
+    pages = dict.fromkeys(["docs-v1/usage.md", "docs/usage.md"], "Call `send_later`.")
+    assert list_fixed_lines(PROJECT | pages) == [("docs/usage.md", 1)]
