@@ -209,7 +209,7 @@ def test_without_a_judge_five_related_passages_are_listed():
         ("0.md", 3, "boil_water"),
     ]
     assert (len(report.related), report.incomplete_rules) == (5, {"wrong-claim"})
-    assert review_texts({"a.py": "X«=→ = »1\n"}, None).notes == ()
+    assert review_texts({"a.py": "X = 1\n«→\n»"}, None).notes == ()
 
 
 def test_audit_sends_every_passage_once_within_two_tokens_per_source_token():
