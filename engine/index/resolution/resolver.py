@@ -35,6 +35,7 @@ _MAX_HIERARCHY_TYPES = 40
 # A variable that is assigned from a longer chain of other variables is unknown.
 _MAX_VARIABLE_DEPTH = 8
 _STANDARD_LIBRARY = compile_lazily(r"(?i)(?:javax?|system|std|node)\b")
+_NAMESPACE = compile_lazily(r"(?m)^\W?namespace ([\w.]++)")
 # Precedes a doc tool's or an example's own declaration of a name that the code does not have.
 _DOC_DECLARATION = (
     r"(?m)(?:^[^\w\n]*+(?:(?:public|private|protected|static|export|async|pub) )*+"
@@ -208,9 +209,22 @@ class Resolver:
             types = [
                 declaration for declaration in types if not scope.is_page and dirname(declaration.path) == dirname(path)
             ]
+        if scope.symbol.traits.doc_tool == "xmldoc":
+            types = [declaration for declaration in types if self._is_visible_in_csharp(declaration, scope.file)]
         # Of types with one name, documentation means that of its own package.
         types = [declaration for declaration in types if self.packages.is_in_package(path, declaration.path)] or types
         return self._load_hierarchy(tuple(types)) if types else None
+
+    def _is_visible_in_csharp(self, declaration: Type, file: ParsedFile) -> bool:
+        """Return whether `file` has `declaration`, or it is a top-level type of an enclosing or imported namespace."""
+        if declaration.path == file.source.path:
+            return True
+        namespace, own_namespace = (
+            "".join(_NAMESPACE.findall(self._index.read_text(path))[:1])
+            for path in (declaration.path, file.source.path)
+        )
+        is_enclosing = not namespace or f"{own_namespace}.".startswith(f"{namespace}.")
+        return not declaration.scope and (is_enclosing or any(item.target == namespace for item in file.imports))
 
     def _find_variable_types(self, name: str, scope: Scope) -> list[str]:
         """Return the names in the declared type of the parameter or field `name` of the documented code."""

@@ -123,6 +123,11 @@ class _ReferenceCheck:
         if status == "found" or (not self._is_strict and self._may_be_added_elsewhere()):
             return None
         similar_name = next(iter(SimilarNameIndex(hierarchy.members).find_similar(name)), "")
+        # A serializer may give a field this name.
+        is_camel_case = name[0].islower() and "_" not in name
+        is_serialized = is_camel_case and "_" in similar_name and split_words(name) == split_words(similar_name)
+        if is_serialized and not (reference.is_call or self._is_strict):
+            return None
         if not reference.is_link:
             is_private_field = similar_name.strip("_").lower() == name.lower() != similar_name.lower()
             # Another platform's API for the same type may be in Pascal case.
@@ -213,6 +218,9 @@ class _ReferenceCheck:
         if failure := self._check_owner():
             return failure
         correction = index.get_view(SpellChecker).find_correction(name)
+        # A system header's constants often differ in their last letter, as `F_GETFD` and `F_GETFL` do.
+        if correction and name.isupper() and name[:-1] == correction[:-1]:
+            return None
         return (MISSPELLED_NAME, correction) if correction and self._resolver.is_absent(name) else None
 
 

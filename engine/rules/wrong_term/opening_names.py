@@ -17,7 +17,7 @@ from engine.rules.wrong_term.named_declarations import (
 from engine.text.tokenization import IDENTIFIER, split_words
 from engine.text.verbs import is_third_person
 from engine.types.parsed_file import ParsedFile
-from engine.types.symbol import Function, Symbol
+from engine.types.symbol import Function, Symbol, Type
 
 OPENING_NAME = create_name_kind("opening-name")
 DECLARED_NAME = create_name_kind("declared-name")
@@ -121,7 +121,10 @@ def _is_mistake(context: RuleContext, name: str) -> bool:
     is_result = isinstance(symbol, Function) and symbol.name in IDENTIFIER.findall(symbol.result)
     if symbol.name in IDENTIFIER.findall(context.text) and not is_result:
         return False
-    return not _may_document_group(context, name)
+    # A typedef may give the symbol that name.
+    declarations = context.environment.index.find_symbols(name, symbol.path) if symbol.kind == "type" else ()
+    is_alias = any(isinstance(other, Type) and symbol.name in other.bases for other in declarations)
+    return not (is_alias or _may_document_group(context, name))
 
 
 def _create_candidate(context: RuleContext, kind: Kind, match: re.Match[str]) -> Candidate:

@@ -92,6 +92,7 @@ WRONG = {
     ),
 }
 RIGHT = {
+    "typedef": ("a.h", "typedef struct io_tty_s io_tty_t;\n/* io_tty_t is a stream. */\nstruct io_tty_s { int a; };\n"),
     "base class": ("A.java", "class BaseJob {}\nclass A extends BaseJob {\n/** Creates a new BaseJob. */\nA() {}\n}"),
     "builder": (
         "a.rs",

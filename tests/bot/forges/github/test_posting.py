@@ -112,8 +112,8 @@ def test_a_file_without_a_patch_goes_in_the_summary(github, action, pull):
 @pytest.mark.parametrize("fence", ["```", "````"])
 def test_a_fence_in_a_comment_does_not_end_the_suggestion(repo, github, action, fence):
     example = f"/// {fence}\n/// wait(3);\n/// {fence}\n"
-    before = f"/// Waits for `limit`.\n{example}/// Never over `limit`.\nfn wait(limit: u8) {{}}\n"
-    after = before.replace("limit: u8", "most: u8").replace("wait(3)", "wait(4)")
+    before = f"/// Waits for `limit`.\n{example}/// Never over `limit`.\nfn wait(limit: u8) {{\n    sleep(limit);\n}}\n"
+    after = before.replace("(limit", "(most").replace("wait(3)", "wait(4)")
     pull = open_pull(repo, github, {"a.rs": before}, {"a.rs": after})
     action(pull.event())
     assert github.git.read(pull.apply_suggestions(), "a.rs").decode() == after.replace("limit", "most")
