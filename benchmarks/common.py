@@ -8,17 +8,18 @@ from bot.git.snapshot import Commit
 from engine.training.corpus import RepositoryEntry, read_repository_list
 
 LIST = Path("models/corpus-repositories.csv")
-# One repository in each language, outside the corpus, for first readings.
+# Outside the corpus, for a first reading of the rules. Replace them after tuning on their findings.
 UNSEEN_COMMITS = {
-    "apache/zookeeper": "53a78e36f99602162643303ab330377fc383b41f",
-    "scikit-image/scikit-image": "cd0a3d22b9f359f05618d75d5c7a29b91b4951ca",
-    "MonoGame/MonoGame": "125c21d31cb71fb6e4f6f1bab7dbbeab930bdc34",
-    "FreeRTOS/FreeRTOS-Kernel": "4269c69a16f924c11adeedbb31591f6fad9f41b2",
-    "Leaflet/Leaflet": "c96f31a7a350a07cfbc852cf88e6ca69af5f5ec9",
-    "ReactiveX/rxjs": "54796b38a57e6309f9861e174737479bb3f63f61",
-    "quickwit-oss/tantivy": "70f0b039f5ea92ec6c38be4904f774b9d3444e65",
-    "hashicorp/serf": "a24f620f9e5b291f6d4610e275086250463eeb64",
-    "osmcode/libosmium": "97dccf105391d410701ae8bd52170dc0ee041373",
+    "redis/jedis": "65bd72fbbff89aea0304bf4ac572572584625ab1",
+    "pydantic/pydantic": "4ac5e67a420ca30f045e9942d01c1b5115672c51",
+    "python-poetry/poetry": "62d2c47b4ed41ecc3eda6f5706fd046e9f8c7d7a",
+    "c-ares/c-ares": "20075bc4f646f741951106ffe6caed2c098aa557",
+    "google/benchmark": "ba10395624efe43eb921017b3c5c8f44466a33e5",
+    "MassTransit/MassTransit": "42e28676e3037acdf496b36b35b959bfe6318802",
+    "webpack/webpack-dev-server": "6f143e7574b000826e4ba317925b9326a8184a58",
+    "excalidraw/excalidraw": "110cc7c67edcaa99c579dc66c5f89ee1d2a74042",
+    "gohugoio/hugo": "d423ec6a193aeee28215aeec1f475841c80a5318",
+    "tokio-rs/axum": "be2a18d3d539b269cabf1cedb867fd7b2bc24423",
 }
 
 
