@@ -1,3 +1,4 @@
+import json
 import shutil
 import subprocess
 
@@ -11,12 +12,17 @@ from tests.support.samples import JAVA
 from tests.support.scripted_judge import answer_request
 
 
+def get_reply_text(payload):
+    """Return a reply that is valid for the judge and for a draft, since a malformed one is requested again."""
+    return json.dumps(json.loads(answer_request(payload["messages"][-1]["content"], [])) | {"summary": ""})
+
+
 @pytest.fixture
 def model_server():
     with FakeModelServer() as server:
         # With two models, a review works only if the job's DOCVERB_MODEL reaches it.
         server.model_names.append("other")
-        server.get_reply_text = lambda payload: answer_request(payload["messages"][-1]["content"], [])
+        server.get_reply_text = get_reply_text
         yield server
 
 
