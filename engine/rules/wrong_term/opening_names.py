@@ -81,6 +81,9 @@ def _match_opening_name(context: RuleContext) -> re.Match[str] | None:
 def _match_declared_name(context: RuleContext) -> re.Match[str] | None:
     """Match the name in a C comment's only `Name:` header, kernel-doc title or Doxygen declaration tag."""
     symbol = context.symbol
+    # Beside an enum member, "struct reply - since 1.7" says what the member stands for.
+    if symbol.kind == "field" and context.doc.line >= symbol.line:
+        return None
     for pattern in (_NAME_HEADER,) if symbol.kind == "function" else (_KERNEL_DOC_NAME, _DECLARATION_TAG):
         matches = list(pattern.finditer(parse_doc(symbol).prose)) if pattern.search(context.text) else []
         # "TIMER_CTRL - Control register" above `TIMER_CTRL_ENABLE` is the title of a group.

@@ -23,7 +23,7 @@ _REFERENCE = (
 )
 # After a comma, a repeated name may start the next clause, so the list must go on to "or" or "and".
 _REPEATED_REFERENCE = compile_lazily(
-    rf"(?<![\w.`-])(?<!\bto )(?<!\bwith )(?<!\bfor )(?P<first>{_REFERENCE})"
+    rf"(?<![\w.`-])(?<!\bto )(?<!\bwith )(?<!\bfor )(?!`*+(?i:true|false|none|null)\b)(?P<first>{_REFERENCE})"
     r"(?:\s++(?:and|or)\s++|(?P<comma>,\s++))(?P<second>(?P=first))"
     r"(?(comma)(?=,?\s++(?:or|and)\b)|(?![\w(<\[]|\.\w|\s*+[-+*/=<>]|\s++(?:is|are|respectively)\b))"
 )

@@ -92,6 +92,8 @@ WRONG = {
     ),
 }
 RIGHT = {
+    "enum member's type": ("a.h", "enum kind {\n  DNS_KIND_SRV_REPLY, /* struct dns_srv_reply - since 1.7 */\n};\n"),
+    "repeated literal": ("a.py", 'def f(cache):\n    """The default is `True`, `True` or `all` caches keys."""\n'),
     "typedef": ("a.h", "typedef struct io_tty_s io_tty_t;\n/* io_tty_t is a stream. */\nstruct io_tty_s { int a; };\n"),
     "base class": ("A.java", "class BaseJob {}\nclass A extends BaseJob {\n/** Creates a new BaseJob. */\nA() {}\n}"),
     "builder": (
