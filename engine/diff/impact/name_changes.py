@@ -63,6 +63,12 @@ def _list_parameter_types(symbol: Symbol) -> list[str]:
     return [parameter.type for parameter in symbol.parameters if parameter.type] if isinstance(symbol, Function) else []
 
 
+def _is_other_field(old: Symbol, new: Symbol) -> bool:
+    """Return whether `new` differs from the field `old` in its name's words and in the rest of its declaration."""
+    old_declaration, new_declaration = (symbol.signature.replace(symbol.name, "").split() for symbol in (old, new))
+    return old.kind == "field" and old_declaration != new_declaration and not are_names_similar(old.name, new.name)
+
+
 class NameChangeExtractor:
     def __init__(self, comparison: Comparison, edits: Sequence[FileEdit]) -> None:
         self._edits = {edit.old.source.path: edit for edit in edits}
@@ -155,7 +161,7 @@ class NameChangeExtractor:
                 if old.kind == "type":
                     renamed_types[old.name] = new.name
                 cause = Cause(new.path, new.line, describe_name_change(old.name, new.name))
-                is_certain = get_owner(new) == owner
+                is_certain = get_owner(new) == owner and not _is_other_field(old, new)
                 yield NameChange("symbol", old.name, new.name, cause, is_certain, old, old_owner, owner)
             elif owner and get_owner(new) not in (owner, old_owner):
                 description = f"moves {quote_code(old.qualified_name)} to {quote_code(new.qualified_name)}"

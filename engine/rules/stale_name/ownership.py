@@ -171,7 +171,7 @@ class Mention:
         return (
             packages.isdisjoint(self.resolver.packages.get_package(symbol.path) for symbol in symbols)
             and not any(attribute.search(file.get_view(extract_code_text)) for file in dynamic_files)
-            and (bool(change.new_name) or hierarchy.is_closed or self._was_only_declaration)
+            and (change.new_name not in ("", name) or hierarchy.is_closed or self._was_only_declaration)
         )
 
     def _is_removed_from_own_type(self) -> bool:

@@ -76,3 +76,25 @@ def test_comment_removed_from_a_test_does_not_make_a_new_comment_old():
 def test_parameter_is_required_only_where_its_type_is_declared(declaration, count):
     comment = "«→/**\n * @example\n * withTools()\n */\n»"
     assert len(list_introduced({"a.ts": f"{comment}export const withTools{declaration} => run(options)\n"})) == count
+
+
+@pytest.mark.parametrize(("size", "has_fix"), [("8", True), ("«8→40»", False)])
+def test_field_that_changes_its_name_and_its_type_has_no_fix(size, has_fix):
+    code = (
+        f"struct cookie {{\n  char «client→value»[{size}];\n}};\n\n/* Clears `cookie.client`. */\n"
+        "void reset(struct cookie *cookie) {\n  clear(cookie->«client→value»);\n  check(cookie->«client→value»);\n}\n"
+    )
+    assert [bool(finding.fix) for finding in review_texts({"a.c": code}, None).findings] == [has_fix]
+
+
+@pytest.mark.parametrize(("bases", "expected"), [("(metaclass=Meta)", []), ("", [("a.md", 1)])])
+def test_member_that_moves_to_the_metaclass_is_still_reachable(bases, expected):
+    method = "    def list_fields(cls):\n        return sorted(cls.registry.values())\n"
+    meta = f"class Meta(type):\n    size = 1\n«→{method}»"
+    model = f"from app import meta\n\nclass Model{bases}:\n    name = 1\n«{method}→»"
+    texts = {
+        "app/meta.py": meta,
+        "app/model.py": model.replace("=Meta", "=meta.Meta"),
+        "a.md": "Use `Model.list_fields`.",
+    }
+    assert list_introduced(texts) == expected
