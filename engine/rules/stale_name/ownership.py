@@ -34,6 +34,8 @@ _LONGER_NAME = compile_lazily(
 )
 # Precedes a name in a frame's location or in its line of code.
 _PYTHON_FRAME = compile_lazily(r'File "[^"\n]*+", line \d++, in (?:.*+\n)?.*+\Z')
+# Precedes a Rust path whose root is outside the braces.
+_USE_GROUP = compile_lazily(r"\buse [\w:]++\{[^;]*+\Z")
 _DATA_LANGUAGES = ("", "text", "json", "jsonc", "json5", "yaml", "yml", "toml", "ini", "properties", "env")
 # In these languages, a file sees its directory's declarations without an import.
 _DIRECTORY_SCOPES = ("godoc", "javadoc", "xmldoc", "doxygen")
@@ -181,6 +183,8 @@ class Mention:
     def _resolves_by_unbound_qualifier(self, qualifier: str) -> bool:
         """Decide for a module without its import, or for a variable that is named after its type or is in the code."""
         change, words = self.change, split_words(qualifier)
+        if _USE_GROUP.search(self.reference.before):
+            return False
         if not change.old_owner:
             is_module = change.symbol and self.reference.qualifiers == (get_module_name(change.symbol),)
             return bool(is_module) and self._is_absent_from_directory

@@ -98,3 +98,12 @@ def test_member_that_moves_to_the_metaclass_is_still_reachable(bases, expected):
         "a.md": "Use `Model.list_fields`.",
     }
     assert list_introduced(texts) == expected
+
+
+def test_path_in_another_crate_s_use_group_is_not_stale():
+    texts = {
+        "Cargo.toml": '[package]\nname = "extra"\n',
+        "src/extract/mod.rs": "pub mod query;\n«pub mod rejection;\n→»",
+        "src/typed.rs": "/// ```\n/// use web::{\n///     extract::rejection::Error,\n/// };\n/// ```\nstruct T;\n",
+    }
+    assert list_introduced(texts) == []
