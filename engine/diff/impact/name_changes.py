@@ -162,6 +162,8 @@ class NameChangeExtractor:
                     renamed_types[old.name] = new.name
                 cause = Cause(new.path, new.line, describe_name_change(old.name, new.name))
                 is_certain = get_owner(new) == owner and not _is_other_field(old, new)
+                # The readers of a public name's documentation cannot use an unrelated private one.
+                is_certain = is_certain and (new.public or not old.public or are_names_similar(old.name, new.name))
                 yield NameChange("symbol", old.name, new.name, cause, is_certain, old, old_owner, owner)
             elif owner and get_owner(new) not in (owner, old_owner):
                 description = f"moves {quote_code(old.qualified_name)} to {quote_code(new.qualified_name)}"

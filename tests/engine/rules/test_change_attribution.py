@@ -107,3 +107,10 @@ def test_path_in_another_crate_s_use_group_is_not_stale():
         "src/typed.rs": "/// ```\n/// use web::{\n///     extract::rejection::Error,\n/// };\n/// ```\nstruct T;\n",
     }
     assert list_introduced(texts) == []
+
+
+@pytest.mark.parametrize(("keyword", "has_fix"), [("export ", True), ("«export →»", False)])
+def test_page_is_not_edited_to_name_a_private_function(keyword, has_fix):
+    code = f"export {{}};\n{keyword}function «saveImage→prepareOutput»(scene) {{\n  return render(scene, 1);\n}}\n"
+    findings = review_texts({"a.js": code, "a.md": "Call `saveImage`."}, None).findings
+    assert [bool(finding.fix) for finding in findings] == [has_fix]
